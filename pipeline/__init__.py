@@ -1,0 +1,1 @@
+"""All that moves: records in, detectors, the stream, HTTP, metrics and commands."""

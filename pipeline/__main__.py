@@ -1,0 +1,3 @@
+from pipeline.commands.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Reads records and files into batches of events and labels."""

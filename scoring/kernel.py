@@ -1,0 +1,59 @@
+"""How functions are compiled.
+
+A kernel never allocates: its caller hands it every array. That lets numba drop reference
+counting, which otherwise costs more than the arithmetic when small functions pass arrays around.
+"""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba.core import caching, cgutils
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+_SOURCES = hashlib.sha256(
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+).hexdigest()
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    compiled = numba.njit(cache=True, **_OPTIONS)(function)
+    # numba checks only a kernel's own file, and would run stale code when a callee's changes.
+    cache = compiled._cache
+    cache._cache_file = caching.IndexDataCacheFile(
+        cache.cache_path, cache._impl.filename_base, _SOURCES
+    )
+    return cast(Function, compiled)
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only other compiled code calls."""
+    return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Like `inner`, for a small function in a hot loop."""
+    return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def _prefetch(_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        for_reading, keep_close, as_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+        builder.call(hint, [address, for_reading, keep_close, as_data])
+
+    return numba.void(array, numba.intp), generate
+
+
+# prefetch(array, index) asks the processor for a row that will be read soon. Compiled code only.
+prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)

@@ -1,0 +1,1 @@
+"""Bytes at rest: one Store protocol, for Redis and for memory."""
