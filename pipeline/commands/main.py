@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from pipeline.commands.plan import plan
 from pipeline.errors import Failure
 
 
@@ -11,6 +12,9 @@ from pipeline.errors import Failure
 @click.version_option(package_name="deciban")
 def deciban() -> None:
     """Score messages and transactions for spam and fraud, and learn from labels."""
+
+
+deciban.add_command(plan)
 
 
 def main() -> None:
