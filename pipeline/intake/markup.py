@@ -1,0 +1,114 @@
+"""HTML as its reader sees it."""
+
+import re
+from collections.abc import Iterator
+from typing import Final
+
+import msgspec
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+_BLOCK: Final = re.compile(
+    r"<(?=/?(?:p|br|div|t[dhr]|li|h[1-6r]|d[dt]|table|center|blockquote|pre|option)\b)", re.I
+)
+_FORMATTING: Final = re.compile(
+    r"<(/?)(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/>])", re.I
+)
+# A parser reopens each unclosed formatting tag in every later block, which is quadratic.
+_TAGS_PARSED_AS_WRITTEN: Final = 1_000
+
+_ZERO: Final = r"(?:0+\.?0*|0*\.0\d*)(?![\d.])"
+_REMOVED: Final = re.compile(
+    rf"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden|opacity\s*:\s*{_ZERO}"
+    r"|(?:left|top|text-indent)\s*:\s*-\d{4})",
+    re.I,
+)
+_TINY: Final = re.compile(rf"font-size\s*:\s*(?:{_ZERO}|[12]p[xt])", re.I)
+_INK: Final = re.compile(r"(?<![\w-])color\s*:([^;!]*)", re.I)
+_PAPER: Final = re.compile(r"background(?:-color|-image)?\s*:([^;!]*)", re.I)
+_WHITE: Final = re.compile(r"white|f[a-f]f[a-f]f[a-f]|fff|rgb\(25\d,25\d,25\d\)")
+_PLAIN_SELECTOR: Final = re.compile(r"[.#][\w-]+")
+_ANCESTORS_SEARCHED: Final = 32
+
+
+class Page(msgspec.Struct, frozen=True):
+    text: str
+    links: list[str]
+    hides_text: bool
+
+
+def read_html(html: str) -> Page:
+    if html.count("<") > _TAGS_PARSED_AS_WRITTEN:
+        html = _FORMATTING.sub(r"<\1span", html)
+    # Only blocks part words: "V<b>ia</b>gra" reads as one.
+    tree = LexborHTMLParser(_BLOCK.sub("\n<", html))
+    links = [
+        node.attrs.get("href") or node.attrs.get("src") or ""
+        for node in tree.css("[href],img[src]")
+    ]
+    removed = {name for sheet in tree.tags("style") for name in _removed_by(sheet.text())}
+    tree.strip_tags(["head", "style", "script", "title"])
+    hides_text = False
+    # Innermost first, so that no node is visited after its ancestor is gone.
+    for node in reversed(tree.css("*" if removed else "[style],[hidden],[color]")):
+        for unseen in list(_unseen(node, removed)):
+            hides_text = hides_text or bool(unseen.text().strip())
+            unseen.decompose(recursive=False)
+    return Page(" ".join(tree.text().split()), links, hides_text)
+
+
+def _removed_by(sheet: str) -> Iterator[str]:
+    """The classes and ids that a style sheet removes on every screen."""
+    for rule in sheet.partition("@media")[0].split("}"):
+        selectors, _, style = rule.partition("{")
+        if _REMOVED.search(style):
+            yield from filter(_PLAIN_SELECTOR.fullmatch, map(str.strip, selectors.split(",")))
+
+
+def _unseen(node: LexborNode, removed: set[str]) -> Iterator[LexborNode]:
+    """What the element's own attributes put out of sight."""
+    if node.tag == "html":
+        return
+    attributes = node.attributes
+    style = attributes.get("style") or ""
+    if "hidden" in attributes or _REMOVED.search(style) or (removed and _named(node, removed)):
+        yield node
+    elif _TINY.search(style) or _blends_in(node, _colour(_INK, style, attributes.get("color"))):
+        yield from _inheriting_text(node)
+
+
+def _named(node: LexborNode, selectors: set[str]) -> bool:
+    classes = (node.attrs.get("class") or "").split()
+    return f"#{node.id}" in selectors or any(f".{name}" in selectors for name in classes)
+
+
+def _colour(declaration: re.Pattern[str], style: str, attribute: str | None) -> str:
+    declared = declaration.search(style)
+    colour = (declared[1] if declared else attribute or "").replace(" ", "").lstrip("#").lower()
+    return "white" if _WHITE.fullmatch(colour) else colour
+
+
+def _blends_in(node: LexborNode | None, ink: str) -> bool:
+    if ink in ("", "transparent"):
+        return bool(ink)
+    for _ in range(_ANCESTORS_SEARCHED):
+        if node is None or not node.is_element_node:
+            return ink == "white"
+        attributes = node.attributes
+        fill = attributes.get("background") or attributes.get("bgcolor")
+        if paper := _colour(_PAPER, attributes.get("style") or "", fill):
+            return paper == ink
+        if "class" in attributes:  # a style sheet may give it any background
+            return False
+        node = node.parent
+    return False
+
+
+def _inheriting_text(node: LexborNode) -> Iterator[LexborNode]:
+    """The text that takes its size and colour from `node`: a child may set its own."""
+    pending = [node]
+    while pending:
+        for child in pending.pop().iter(include_text=True):
+            if child.is_text_node:
+                yield child
+            elif child.is_element_node and not child.attributes:
+                pending.append(child)
