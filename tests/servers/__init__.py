@@ -10,6 +10,7 @@ from tests.servers.process import Server, free_port, wait_until
 from tests.servers.prometheus import Prometheus
 from tests.servers.redis import Redis, Sentinel
 from tests.servers.tls import Certificates, issue_certificates
+from tests.servers.worker import Worker
 
 __all__ = [
     "Certificates",
@@ -18,6 +19,7 @@ __all__ = [
     "Redis",
     "Sentinel",
     "Server",
+    "Worker",
     "free_port",
     "issue_certificates",
     "wait_until",

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Self, TypeVar
+from urllib.request import urlopen
 
 LOOPBACK = "127.0.0.1"
 PATIENCE_SECONDS = 120  # generous: a busy machine must not fail a test
@@ -28,6 +29,14 @@ def wait_until(condition: Callable[[], T], what: str, seconds: float = PATIENCE_
             raise TimeoutError(f"waited {seconds:g} s for {what}")
         time.sleep(0.05)
     return result
+
+
+def answers(url: str) -> bool:
+    try:
+        with urlopen(url, timeout=5):
+            return True
+    except OSError:
+        return False
 
 
 def program(name: str) -> str:

@@ -8,7 +8,7 @@ from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
-from tests.servers.process import Server, program
+from tests.servers.process import Server, answers, program
 
 
 class Prometheus(Server):
@@ -30,11 +30,7 @@ class Prometheus(Server):
         ]
 
     def is_ready(self) -> bool:
-        try:
-            with urlopen(f"http://{self.address}/-/ready", timeout=5):
-                return True
-        except OSError:
-            return False
+        return answers(f"http://{self.address}/-/ready")
 
     def query(self, expression: str) -> list[dict[str, Any]]:
         """The series that the expression has now, each with its `metric` and `value`."""

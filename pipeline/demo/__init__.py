@@ -1,0 +1,1 @@
+"""The embedded run, and the made-up traffic that feeds it."""
