@@ -1,0 +1,21 @@
+"""Every limit on outside input. Each is above real use, and input past it is refused by name."""
+
+from typing import Final
+
+KIB: Final = 1024
+MIB: Final = 1024 * KIB
+
+RECORD_BYTES: Final = 32 * MIB  # one event or label; mail servers commonly stop at 25 MB
+NESTING: Final = 16  # objects within objects, on the way to a field that is read
+FIELDS: Final = 512  # of one record, or columns of one file
+TEXT_BYTES: Final = 4 * MIB  # a subject, a text or a memo
+NAME_BYTES: Final = 512  # an id, a user, a named entity, a label's source or kind
+ENTITY_BYTES: Final = 128  # a longer string is not an entity unless the settings name it
+AMOUNT: Final = 1e15  # either side of zero
+
+MAIL_PARTS: Final = 1000
+WAITING_LABELS: Final = 100_000  # per detector, that came before their events
+
+REQUEST_BYTES: Final = RECORD_BYTES
+REQUEST_EVENTS: Final = 10_000
+REQUESTS_PER_SECOND: Final = 20_000  # per worker
