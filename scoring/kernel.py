@@ -43,6 +43,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
+def view(function: Function) -> Function:
+    """For a one-line function that returns a slice, which only pasting into its caller allows."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 def _prefetch(_context: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.kernel import inlined, kernel
+from scoring.kernel import inlined, kernel, view
 
 Array = NDArray[Any]
+Record = Any  # one row of a structured array, whose fields compiled code reads as attributes
 
 
 class Ragged(NamedTuple):
@@ -23,7 +24,7 @@ class Ragged(NamedTuple):
     offsets: NDArray[np.int64]
 
 
-@inlined
+@view
 def row(column: Ragged, index: int) -> Array:
     return column.data[column.offsets[index] : column.offsets[index + 1]]
 

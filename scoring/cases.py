@@ -1,0 +1,80 @@
+"""A case is an event as the kernels see it, and as the journal keeps it."""
+
+from collections.abc import Sequence
+from typing import Final, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scoring import ragged
+from scoring.ragged import Array, Ragged
+
+ALLOW: Final = 0
+REVIEW: Final = 1
+BLOCK: Final = 2
+DECISIONS: Final = ("allow", "review", "block")
+NOT_FORCED: Final = -1
+
+# How a case reached the detector.
+LIVE: Final = 0  # scored on the stream or over HTTP, or replayed by a backtest
+IMPORTED: Final = 1  # past history, or carried by a label: it says nothing of today's traffic
+
+FACT: Final = np.dtype(
+    [
+        ("id", "u8"),  # hashed
+        ("time", "f8"),
+        ("amount", "f8"),  # NaN where there is none
+        ("currency", "u4"),  # hashed
+        ("model", "u4"),  # how many labels the model had learnt
+        # The terms of the score, in natural log-odds: it is prior + evidence + adjustment.
+        ("prior", "f4"),
+        ("evidence", "f4"),  # the bias, the text and the history
+        ("adjustment", "f4"),  # rules, and a Bayes factor that came with the event
+        ("threshold", "f4"),  # the probability above which it would not be allowed
+        ("chance", "f4"),  # of being put before a reviewer: 1 for an alert
+        ("origin", "u1"),
+        ("forced", "i1"),  # a decision that a rule or a list imposes
+        ("decision", "u1"),
+        ("audited", "u1"),
+    ],
+    align=True,
+)
+
+# What a mention is of.
+USER: Final = 0
+ENTITY: Final = 1
+CONTENT: Final = 2  # the text's fingerprint; it comes last, and its key is 0 until the text is read
+
+MENTION: Final = np.dtype(
+    [
+        ("key", "u8"),  # the field and its value, hashed
+        ("field", "u4"),  # the field's name, hashed
+        ("kind", "u1"),
+        ("readings", "i1", (11,)),  # the entity's history when the case was scored
+    ],
+    align=True,
+)
+
+
+class Cases(NamedTuple):
+    facts: Array  # of FACT
+    mentions: Ragged  # of MENTION: the user first, then the other entities, then the content
+    texts: Ragged
+    details: Ragged
+
+
+def take(cases: Cases, rows: NDArray[np.int64]) -> Cases:
+    return Cases(cases.facts.take(rows), *(ragged.take(column, rows) for column in cases[1:]))
+
+
+def concatenate(batches: Sequence[Cases]) -> Cases:
+    facts, *columns = zip(*batches, strict=True)
+    joined = np.concatenate([part.view(np.uint8) for part in facts]).view(FACT)
+    return Cases(joined, *(ragged.concatenate(parts) for parts in columns))
+
+
+def log_odds(facts: Array) -> NDArray[np.float64]:
+    total: NDArray[np.float64] = facts["prior"].astype(np.float64)
+    total += facts["evidence"]
+    total += facts["adjustment"]
+    return total

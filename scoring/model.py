@@ -1,0 +1,76 @@
+"""All that one detector knows."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from scoring.decisions import Budgets, new_budgets
+from scoring.evidence import GAIN, Evidence, Inputs
+from scoring.history.entities import ACTIVITY, REPUTATION
+from scoring.history.model import new_history_evidence, new_history_scratch
+from scoring.outcomes.quality import Outcomes, new_outcomes
+from scoring.policy import Policy
+from scoring.prior.base_rate import LabelBook, ScoreMix, new_label_book, new_score_mix
+from scoring.ragged import Array
+from scoring.tables import Table, new_table
+from scoring.text.model import TextScratch, new_text_evidence, new_text_scratch
+
+
+class Learnt(NamedTuple):
+    """What labels change. One learner writes it, and ships the changed rows to every replica."""
+
+    text: Evidence
+    history: Evidence
+    bias: Array
+    reputations: Table
+    labels: LabelBook
+    outcomes: Outcomes
+    label_count: Array
+
+
+class Live(NamedTuple):
+    """What events change. Every replica replays it from the log.
+
+    Apart from `activity` its arrays are small: a batch is undone by putting copies back.
+    """
+
+    activity: Array
+    scores: ScoreMix
+    budgets: Budgets
+
+
+class Scratch(NamedTuple):
+    text: TextScratch
+    history: Inputs
+
+
+class Model(NamedTuple):
+    learnt: Learnt
+    live: Live
+    scratch: Scratch
+    policy: Policy
+    key: np.uint64  # of every hash
+
+
+def new_model(policy: Policy, key: int, plain: bool = False, entities: int = 1 << 20) -> Model:
+    learnt = Learnt(
+        text=new_text_evidence(plain),
+        history=new_history_evidence(plain),
+        bias=np.array([(0.0, 0.0 if plain else 1.0)], GAIN),
+        reputations=new_table(entities, REPUTATION),
+        labels=new_label_book(),
+        outcomes=new_outcomes(),
+        label_count=np.zeros(1, np.int64),
+    )
+    live = Live(np.zeros(entities, ACTIVITY), new_score_mix(), new_budgets())
+    scratch = Scratch(new_text_scratch(), new_history_scratch())
+    return Model(learnt, live, scratch, policy, np.uint64(key))
+
+
+def refresh(model: Model, changed: Mapping[str, Array]) -> None:
+    """Bring derived arrays up to date after rows were written from outside.
+
+    `changed` holds the written rows' indices, under each array's name in `tables.leaves(model)`,
+    such as "learnt.text.slots". Loading a snapshot writes into a new model, then calls this.
+    """

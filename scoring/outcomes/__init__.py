@@ -1,0 +1,1 @@
+"""How well the decisions turn out, estimated from whichever labels arrive."""

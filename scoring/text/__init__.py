@@ -1,0 +1,1 @@
+"""The evidence in an event's words."""
