@@ -41,7 +41,7 @@ def text_of(cells: Cells, column: int, row: int) -> bytes:
     return cells.data[cells.starts[column, row] : cells.stops[column, row]].tobytes()
 
 
-def values_of(cells: Cells, column: int) -> list[Any]:
+def values_of(cells: Cells, column: int, rows: Array | slice = slice(None)) -> list[Any]:
     """One column as JSON values."""
     data = cells.data.data
     return [
@@ -50,7 +50,7 @@ def values_of(cells: Cells, column: int) -> list[Any]:
         else str(data[start:stop], "utf-8", "replace") if kind == STRING
         else msgspec.json.decode(data[start:stop])
         for kind, start, stop, number in zip(
-            *(part[column].tolist() for part in cells[:4]), strict=True
+            *(part[column, rows].tolist() for part in cells[:4]), strict=True
         )
     ]  # fmt: skip
 

@@ -17,7 +17,8 @@ NAME, CATEGORY, POSSIBLE_CATEGORY, TEXT, MAIL, TIME, MONEY, FACTOR = range(8)
 PRESENT, ABSENT, CARD, UNUSUAL, WRONG_TYPE, TOO_LONG, IMPOSSIBLE = (1 << bit for bit in range(7))
 
 NO_SOURCE: Final = -1
-_NEWLINE, _DOT, _MINUS, _ZERO, _NINE, _E, _PLUS = b"\n.-09e+"
+_NEWLINE, _DOT, _MINUS, _ZERO, _NINE, _E, _PLUS, _SPACE = b"\n.-09e+ "
+_EXACT_DIGITS: Final = 15
 _LOWER_CASE: Final = 0x20
 
 
@@ -80,6 +81,8 @@ def _check_string(holds: int, kind: int, text: Array) -> int:
         longest = NAME_BYTES
     if holds == POSSIBLE_CATEGORY and (not fits or len(text) > ENTITY_BYTES or _is_decimal(text)):
         return 0
+    if holds == MAIL and fits and _is_address(text):
+        return 0
     if not fits:
         return WRONG_TYPE
     if len(text) > longest:
@@ -106,12 +109,39 @@ def _is_decimal(text: Array) -> bool:
 @inner
 def _check_number(holds: int, kind: int, text: Array, number: float) -> tuple[int, float]:
     if kind == STRING:
-        number = read_usual_time(text) if holds == TIME else math.nan
-        return UNUSUAL if math.isnan(number) else PRESENT, number
-    if kind != INTEGER and kind != FLOAT:
+        seconds = read_usual_time(text) if holds == TIME else math.nan
+        if not math.isnan(seconds):
+            return PRESENT, seconds
+        number = _read_usual_number(text)
+        if math.isnan(number):
+            return UNUSUAL, number
+    elif kind != INTEGER and kind != FLOAT:
         return WRONG_TYPE, math.nan
     number = possible_number(holds, number)
     return IMPOSSIBLE if math.isnan(number) else PRESENT, number
+
+
+@inlined
+def _read_usual_number(text: Array) -> float:
+    """Reads 1234.56, where one division rounds it correctly. NaN leaves the rest to Python."""
+    digits, scale, past_point = 0, 1, False
+    for byte in text:
+        if _ZERO <= byte <= _NINE:
+            digits, scale = 10 * digits + byte - _ZERO, 10 * scale if past_point else 1
+        elif byte == _DOT and not past_point:
+            past_point = True
+        else:
+            return math.nan
+    return digits / scale if past_point < len(text) <= _EXACT_DIGITS else math.nan
+
+
+@inlined
+def _is_address(text: Array) -> bool:
+    """An `email` with no white space is an address, and not a mail."""
+    for byte in text:  # noqa: SIM110
+        if byte <= _SPACE:
+            return False
+    return True
 
 
 @inlined

@@ -87,7 +87,7 @@ class EventDecoder:
                 if all_marks[column] & checks.PRESENT
             },
             bayes_factors=numbers[_FACTOR],
-            extras={path: self._extra(names, cells, path, faults) for path in self.fields.keep},
+            extras={path: self._extra(names, cells, path) for path in self.fields.keep},
         )
 
     def _make_plan(self, names: tuple[str, ...]) -> None:
@@ -99,8 +99,10 @@ class EventDecoder:
             return Wanted(holds, read, masked=not set(read) & set(fields.verbatim))
 
         entities: dict[str, list[str]] = {}
-        for name in sorted(name for name in names if roles[name].endswith("entity")):
-            entities.setdefault(entity_name(fields, name), []).append(name)
+        for name in sorted(names):
+            is_address = roles[name] == "email" and fields.entities is None
+            if is_address or roles[name].endswith("entity"):
+                entities.setdefault(entity_name(fields, name), []).append(name)
         self._entities = sorted(entities)
         category = checks.POSSIBLE_CATEGORY if fields.entities is None else checks.CATEGORY
         wanted = [
@@ -108,7 +110,7 @@ class EventDecoder:
             column(checks.TIME, *fields.paths("ts")),
             column(checks.NAME, *fields.paths("user")),
             column(checks.TEXT, *fields.paths("subject"), *fields.paths("text")),
-            column(checks.MAIL, *fields.paths("email")),
+            column(checks.MAIL, *(name for name in names if roles[name] == "email")),
             column(checks.TEXT),
             column(checks.MONEY, *fields.paths("amount")),
             column(checks.NAME, *fields.paths("currency")),
@@ -125,7 +127,7 @@ class EventDecoder:
         for row in np.flatnonzero((columns.marks[self._substance] == checks.ABSENT).all(axis=0)):
             faults.setdefault(int(row), fault)
 
-    def _extra(self, names: tuple[str, ...], cells: Cells, path: str, faults: Faults) -> list[Any]:
+    def _extra(self, names: tuple[str, ...], cells: Cells, path: str) -> list[Any]:
         if path not in names or is_secret(path):
             return [None] * cells.kinds.shape[1]
         values = values_of(cells, names.index(path))

@@ -65,6 +65,8 @@ def role_of(fields: Fields, path: str) -> str:
         return "secret"
     if _matches(path, fields.ignore):
         return "ignored"
+    if path == fields.email and path in (fields.entities or ()):
+        return "entity"
     for role in ROLES:
         if path in fields.paths(role):
             return role

@@ -1,0 +1,144 @@
+"""CSV, TSV and their like."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import accumulate, islice
+from typing import Any, Final
+
+from pipeline import limits
+from pipeline.errors import BadInput
+from pipeline.intake.cells import Cells, cells_of
+from pipeline.intake.faults import Faults, Unreadable
+from pipeline.intake.fields import Fields
+from pipeline.intake.files.dialects import column_names, dialect_of, is_header
+from pipeline.intake.files.options import FileOptions
+from pipeline.intake.files.source import Opened, Source
+from pipeline.intake.files.table import NOT_UTF8, SAMPLE_ROWS, STRETCH_BYTES, Stretch
+from pipeline.intake.files.tidying import tidy_cells
+
+_ROWS_A_STEP: Final = 64
+_LINE_END: Final = re.compile(r"\r\n?|\n")
+_UNDECODED: Final = re.compile("[\udc80-\udcff]")
+_TOTALS: Final = ("total", "totals", "grand total", "sum")
+
+Row = list[str]
+
+
+class Delimited:
+    place = "line"
+
+    def __init__(self, source: Source, options: FileOptions) -> None:
+        csv.field_size_limit(limits.RECORD_BYTES)
+        self._source, self._skip = source, options.skip_lines
+        with source.open() as opened:
+            self._dialect = dialect_of(self._text(opened).read(STRETCH_BYTES), options)
+        self.form = "TSV" if self._dialect["delimiter"] == "\t" else "CSV"
+        with source.open() as opened:
+            rows, _ = next(self._numbered_rows(opened), ([], []))
+        rows = [row for row in rows[:SAMPLE_ROWS] if not _is_blank(row)] or [[]]
+        if len(rows[0]) > limits.FIELDS:
+            raise BadInput(f"{source.name} has over {limits.FIELDS} columns")
+        self._has_header = is_header(rows) if options.header is None else options.header
+        self._names = column_names(rows[0] if self._has_header else [""] * len(rows[0]))
+        self.sample = {
+            name: [cell for row in rows[self._has_header :] if (cell := "".join(row[at : at + 1]))]
+            for at, name in enumerate(self._names)
+        }
+
+    def digest(self) -> str:
+        return self._source.digest
+
+    def stretches(self, fields: Fields) -> Iterator[Stretch]:
+        texts = {path for role in ("subject", "text", "email") for path in fields.paths(role)}
+        header_ahead = self._has_header
+        with self._source.open() as opened:
+            for rows, lines in self._numbered_rows(opened):
+                faults: Faults = {}
+                if header_ahead or not self._is_regular(rows):
+                    filled = [at for at, row in enumerate(rows) if not _is_blank(row)]
+                    filled, header_ahead = filled[header_ahead:], header_ahead and not filled
+                    rows, lines = [rows[at] for at in filled], [lines[at] for at in filled]
+                    faults = self._even_out(rows)
+                cells = self._cells(rows, lines)
+                tidy_cells(cells, [name in texts for name in self._names])
+                yield Stretch(self._names, cells, faults, lines, opened.share_read())
+
+    def _text(self, opened: Opened) -> io.TextIOWrapper:
+        # Bytes that are not UTF-8 are carried along, so that their line can be named.
+        text = io.TextIOWrapper(opened.content, "utf-8-sig", "surrogateescape", newline="")
+        for _ in range(self._skip):
+            text.readline()
+        return text
+
+    def _numbered_rows(self, opened: Opened) -> Iterator[tuple[list[Row], Sequence[int]]]:
+        text = self._text(opened)
+        lines = iter(partial(text.readline, limits.RECORD_BYTES + 1), "")
+        reader: Any = csv.reader(lines, **self._dialect)
+        while True:
+            rows: list[Row] = []
+            first, until = self._skip + reader.line_num + 1, opened.content.tell() + STRETCH_BYTES
+            try:
+                while opened.content.tell() < until:
+                    before = len(rows)
+                    rows.extend(islice(reader, _ROWS_A_STEP))
+                    if len(rows) == before:
+                        break
+            except csv.Error as error:
+                raise self._malformed(_first_lines(rows, first)[-1], error) from None
+            if not rows:
+                return
+            one_line_each = self._skip + reader.line_num + 1 - first == len(rows)
+            numbers = range(first, first + len(rows)) if one_line_each else None
+            yield rows, numbers or _first_lines(rows, first)[:-1]
+
+    def _is_regular(self, rows: list[Row]) -> bool:
+        """A quick test. Blank rows and totals start with a blank cell or end the file."""
+        return (
+            set(map(len, rows)) == {len(self._names)}
+            and all(row[0].strip() for row in rows)
+            and not _is_total(rows[-1])
+        )
+
+    def _even_out(self, rows: list[Row]) -> Faults:
+        width, faults = len(self._names), {}
+        for at, row in enumerate(rows):
+            if len(row) < width or not _is_blank(row[width:]):
+                message = f"it has {len(row)} cells, and the first row has {width}"
+                hint = "" if len(row) < width else "; to pass over a title, add --skip-lines N"
+                faults[at] = Unreadable("bad_row", message + hint)
+            del row[width:]
+        if rows and _is_total(rows[-1]):
+            faults[len(rows) - 1] = Unreadable("bad_row", "it is a row of totals")
+        return faults
+
+    def _cells(self, rows: list[Row], lines: Sequence[int]) -> Cells:
+        try:
+            return cells_of(rows, len(self._names))
+        except UnicodeEncodeError:
+            at = next(at for at, row in enumerate(rows) if _UNDECODED.search("".join(row)))
+            where = f"{self._source.name}, line {lines[at]}"
+            raise BadInput(f"{where}: it is not UTF-8; {NOT_UTF8}") from None
+
+    def _malformed(self, line: int, error: csv.Error) -> BadInput:
+        cause = "a quote is left open, or stands inside a quoted cell without being doubled"
+        cause += "; if quotes are ordinary characters in this file, add --no-quotes"
+        if "limit" in str(error):
+            cause = f"a cell is over {limits.RECORD_BYTES:,} bytes"
+        return BadInput(f"{self._source.name}, line {line}: {cause}")
+
+
+def _first_lines(rows: list[Row], first: int) -> list[int]:
+    """The line on which each row starts, and then the line after them."""
+    heights = (1 + len(_LINE_END.findall(",".join(row))) for row in rows)
+    return list(accumulate(heights, initial=first))
+
+
+def _is_blank(row: Row) -> bool:
+    return not "".join(row).strip()
+
+
+def _is_total(row: Row) -> bool:
+    return row[0].strip(" :").lower() in _TOTALS and "" in row

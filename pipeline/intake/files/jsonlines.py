@@ -1,0 +1,72 @@
+"""JSON Lines, through the parser that reads topics."""
+
+import codecs
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import count
+from typing import IO, Any
+
+import msgspec
+
+from pipeline import limits
+from pipeline.intake.fields import Fields
+from pipeline.intake.files.options import FileOptions
+from pipeline.intake.files.source import Source
+from pipeline.intake.files.table import SAMPLE_ROWS, STRETCH_BYTES, Stretch
+from pipeline.intake.records import RecordParser
+
+
+class JsonLines:
+    form, place = "JSON Lines", "line"
+
+    def __init__(self, source: Source, options: FileOptions) -> None:
+        self._source, self._skip = source, options.skip_lines
+        self.sample: dict[str, list[Any]] = {}
+        with source.open() as opened:
+            lines, _ = next(self._numbered_lines(opened.content), ([], []))
+        for line in lines[:SAMPLE_ROWS]:
+            if len(line) <= STRETCH_BYTES or not self.sample:
+                with suppress(ValueError, RecursionError):  # a bad line is named when it is read
+                    self._add_to_sample(msgspec.json.decode(line[: limits.RECORD_BYTES]), ())
+
+    def digest(self) -> str:
+        return self._source.digest
+
+    def stretches(self, fields: Fields) -> Iterator[Stretch]:
+        parser = RecordParser(fields)
+        with self._source.open() as opened:
+            for lines, numbers in self._numbered_lines(opened.content):
+                names, cells, faults = parser.parse(lines)
+                if any(not lines[row].strip() for row in faults):
+                    numbers = [at for at, line in zip(numbers, lines, strict=True) if line.strip()]
+                    names, cells, faults = parser.parse([line for line in lines if line.strip()])
+                yield Stretch(names, cells, faults, numbers, opened.share_read())
+
+    def _numbered_lines(self, content: IO[bytes]) -> Iterator[tuple[list[bytes], Sequence[int]]]:
+        for _ in range(self._skip):
+            _rest_of_line(content)
+        first = self._skip + 1
+        for stretch in count():
+            chunk = content.read(STRETCH_BYTES) + _rest_of_line(content)
+            if not chunk:
+                return
+            lines = (chunk if stretch else chunk.removeprefix(codecs.BOM_UTF8)).splitlines()
+            yield lines, range(first, first + len(lines))
+            first += len(lines)
+
+    def _add_to_sample(self, value: Any, path: tuple[str, ...]) -> None:
+        if isinstance(value, dict):
+            for key, member in value.items():
+                self._add_to_sample(member, (*path, key))
+        elif path and len(self.sample) < limits.FIELDS:
+            values = self.sample.setdefault(".".join(path), [])
+            if value is not None and value != "":
+                values.append(value)
+
+
+def _rest_of_line(content: IO[bytes]) -> bytes:
+    """Of a line that is too long, only enough to show that it is."""
+    rest = piece = content.readline(limits.RECORD_BYTES + 1)
+    while piece and not piece.endswith(b"\n"):
+        piece = content.readline(STRETCH_BYTES)
+    return rest

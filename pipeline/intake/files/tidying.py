@@ -1,0 +1,77 @@
+"""Brings cells that people and spreadsheets wrote to the form that JSON would have."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Final
+
+import numpy as np
+
+from pipeline.intake.cells import NULL, STRING, Cells, values_of
+from scoring.kernel import inlined, kernel
+from scoring.ragged import Array, copy_into, from_strings
+
+_SPACE: Final = ord(" ")
+_LOWER_CASE: Final = 0x20
+_TRUE: Final = np.frombuffer(b"true", np.uint8)
+_FALSE: Final = np.frombuffer(b"false", np.uint8)
+_NOT_OF_THE_NUMBER: Final = " \u00a0\u202f'’$€£¥₹"
+
+
+def tidy_cells(cells: Cells, is_text: Sequence[bool]) -> None:
+    """Outside the text columns, trim spaces, make empty cells null, and spell booleans small."""
+    columns = np.flatnonzero(np.logical_not(is_text))
+    _tidy(cells.kinds, cells.starts, cells.stops, cells.data, columns)
+
+
+@kernel
+def _tidy(kinds: Array, starts: Array, stops: Array, data: Array, columns: Array) -> None:
+    for column in columns:
+        for row in range(kinds.shape[1]):
+            if kinds[column, row] == NULL:
+                continue
+            start, stop = starts[column, row], stops[column, row]
+            while start < stop and data[stop - 1] <= _SPACE:
+                stop -= 1
+            while start < stop and data[start] <= _SPACE:
+                start += 1
+            starts[column, row], stops[column, row] = start, stop
+            if start == stop:
+                kinds[column, row] = NULL
+            for word in (_TRUE, _FALSE):
+                if _spells(data[start:stop], word):
+                    copy_into(data, start, word)
+
+
+@inlined
+def _spells(text: Array, word: Array) -> bool:
+    matched = 0
+    while matched < min(len(text), len(word)) and text[matched] | _LOWER_CASE == word[matched]:
+        matched += 1
+    return matched == len(text) == len(word)
+
+
+def respell(cells: Cells, column: int, spell: Callable[[str], str]) -> Cells:
+    """The cells, with `spell` applied to the text of each value in one column."""
+    rows = np.flatnonzero(cells.kinds[column] != NULL)
+    values = values_of(cells, column)
+    data, offsets = from_strings([spell(str(values[row])) for row in rows.tolist()])
+    cells.kinds[column, rows] = STRING
+    cells.starts[column, rows] = len(cells.data) + offsets[:-1]
+    cells.stops[column, rows] = len(cells.data) + offsets[1:]
+    return cells._replace(data=np.concatenate([cells.data, data]))
+
+
+def plain_amount(decimal: str) -> Callable[[str], str]:
+    thousands = "," if decimal == "." else "."
+    table = str.maketrans(decimal, ".", thousands + _NOT_OF_THE_NUMBER)
+    return lambda text: text.translate(table) or "?"
+
+
+def iso_time(time_format: str) -> Callable[[str], str]:
+    def spell(text: str) -> str:
+        with suppress(ValueError):
+            return datetime.strptime(text, time_format).isoformat()
+        return text and "?"  # refused later, with its line
+
+    return spell
