@@ -209,7 +209,7 @@ def value_of(raw: msgspec.Raw, name: str) -> Scalar | bytes:
 
 
 def _malformed(record: bytes | msgspec.Raw, error: ValueError) -> Unreadable:
-    if memoryview(record)[:1] == b"\0":
+    if bytes(record).startswith(b"\0"):
         return Unreadable("not_json", "the record is not JSON; Avro needs a schema registry")
     if isinstance(error, UnicodeError) or "utf-8" in str(error).lower():
         return Unreadable("bad_encoding", "the record is not valid UTF-8")
