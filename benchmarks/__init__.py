@@ -1,0 +1,1 @@
+"""deciban beside its peers, in one run."""

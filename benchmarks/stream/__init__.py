@@ -1,0 +1,1 @@
+"""Speed on a real broker: draining a topic, latency, memory and scaling out."""

@@ -1,0 +1,45 @@
+"""deciban alone, on the traffic and the settings that leave its commonest path."""
+
+import itertools
+import string
+from collections.abc import Iterator
+from email.message import EmailMessage
+
+from benchmarks.stream.systems import DECIBAN
+from benchmarks.stream.throughput import Rows, compare
+from benchmarks.stream.workloads import MESSAGES, messages
+from pipeline.demo.traffic import Record
+
+CYRILLIC = "абцдефгхийклмнопщрстувшжыз"
+TO_CYRILLIC = str.maketrans(string.ascii_letters, CYRILLIC + CYRILLIC.upper())
+PARAGRAPHS_IN_20_KB = 110
+
+
+def variants(kafka: str, events: int) -> Rows:
+    for workload in (
+        MESSAGES,
+        MESSAGES._replace(name="non-Latin text", generate=_cyrillic),
+        MESSAGES._replace(name="20 kB mail", generate=_mail, weight=50),
+        MESSAGES._replace(name="emit_scores", config="[detectors.spam]\nemit_scores = true"),
+        MESSAGES._replace(name="every event labelled", labelled_share=1, weight=5),
+    ):
+        yield from compare(kafka, events, workload, [DECIBAN._replace(name=workload.name)])
+
+
+def _cyrillic() -> Iterator[Record]:
+    return (record | {"text": record["text"].translate(TO_CYRILLIC)} for record in messages())
+
+
+def _mail() -> Iterator[Record]:
+    """Each message opens a long mail that has a plain and an HTML part."""
+    filler = itertools.cycle(record["text"] for record in itertools.islice(messages(0), 100_003))
+    for record in messages():
+        paragraphs = [record.pop("text"), *itertools.islice(filler, PARAGRAPHS_IN_20_KB)]
+        mail = EmailMessage()
+        mail["From"], mail["To"] = f"{record['user']}@mail.example", "desk@shop.example"
+        mail["Subject"] = paragraphs[0][:60]
+        mail.set_content("\n\n".join(paragraphs), cte="quoted-printable")
+        markup = "".join(f"<p>{paragraph}</p>\n" for paragraph in paragraphs)
+        mail.add_alternative(markup, subtype="html", cte="quoted-printable")
+        mail.set_boundary(record["id"])
+        yield record | {"email": mail.as_string()}
