@@ -1,0 +1,108 @@
+"""Score records: what leaves a detector."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any, Final, Literal
+
+import msgspec
+import numpy as np
+
+from pipeline.detector.detector import Adjustment, Detector, Scored
+from pipeline.phrases import percent
+from scoring import cases as case_columns
+from scoring import ragged
+from scoring.cases import DECISIONS, Cases, log_odds
+from scoring.odds import DECIBANS_PER_NAT, sigmoid
+from scoring.ragged import Array
+from scoring.reasons import strongest
+
+MOST_REASONS: Final = 6  # pieces of evidence, besides the prior, the rules and the remainder
+DIGITS: Final = 4
+
+
+class Reason(msgspec.Struct, frozen=True, gc=False):
+    """One term of a score."""
+
+    name: str
+    decibans: float
+
+
+class ScoreRecord(msgspec.Struct, omit_defaults=True, gc=False):
+    """A scored event. `reasons` add up to `decibans`, which is 10·log10 of the posterior odds."""
+
+    id: str
+    detector: str
+    user: str | None
+    ts: datetime
+    probability: float
+    decibans: float
+    decision: Literal["allow", "review", "block"]
+    threshold: float
+    model: int
+    reasons: list[Reason] | None = None
+    audit_chance: float | None = None  # on an audit sample: the chance that it had of being drawn
+    kinds: dict[str, float] | None = None
+    fields: dict[str, Any] | None = None
+
+
+encode: Final = msgspec.json.Encoder().encode
+encode_lines: Final = msgspec.json.Encoder().encode_lines
+
+
+def score_records(detector: Detector, scored: Scored, rows: Array | None = None) -> list[ScoreRecord]:
+    """The records of some rows, or of all, without reasons."""
+    events, facts = scored.events, scored.cases.facts
+    ids, users = events.ids, events.users
+    if rows is not None:
+        facts, ids, users = facts.take(rows), ragged.take(ids, rows), ragged.take(users, rows)
+    total = log_odds(facts)
+    records = list(
+        map(
+            ScoreRecord,
+            ragged.to_strings(ids),
+            [detector.name] * len(facts),
+            [user or None for user in ragged.to_strings(users)],
+            map(datetime.fromtimestamp, facts["time"].tolist(), [UTC] * len(facts)),
+            np.exp(-np.logaddexp(0, -total)).tolist(),
+            (total * DECIBANS_PER_NAT).round(DIGITS).tolist(),
+            map(DECISIONS.__getitem__, facts["decision"].tolist()),
+            facts["threshold"].astype(np.float64).round(7).tolist(),
+            facts["model"].tolist(),
+        )
+    )
+    for place in facts["audited"].nonzero()[0].tolist():
+        records[place].audit_chance = float(f"{facts['chance'][place]:.6g}")
+    if detector.settings.fields.keep:
+        for record, row in zip(records, range(len(facts)) if rows is None else rows, strict=True):
+            record.fields = {path: events.extras[path][row] for path in detector.settings.fields.keep}
+    return records
+
+
+def explained_records(
+    detector: Detector, scored: Scored, rows: Array | None = None
+) -> list[ScoreRecord]:
+    """The same with reasons. Call it before the model learns anything more."""
+    records = score_records(detector, scored, rows)
+    cases, adjustments = scored.cases, scored.adjustments
+    if rows is not None:
+        cases = case_columns.take(cases, rows)
+        adjustments = [Adjustment(name, on[rows], term[rows]) for name, on, term in adjustments]
+    for record, reasons in zip(records, reasons_of(detector, cases, adjustments), strict=True):
+        record.reasons = reasons
+    return records
+
+
+def reasons_of(
+    detector: Detector, cases: Cases, adjustments: Sequence[Adjustment] = (), most: int = MOST_REASONS
+) -> list[list[Reason]]:
+    """For each case the prior, the strongest evidence, the adjustments and the remainder."""
+    pieces = strongest(detector.model, cases, detector.field_names, most)
+    priors, totals = cases.facts["prior"].tolist(), log_odds(cases.facts).tolist()
+    explained = []
+    for row, (prior, evidence, total) in enumerate(zip(priors, pieces, totals, strict=True)):
+        terms = [(f"base rate {percent(sigmoid(prior))}", prior), *evidence]
+        terms += [(one.name, float(one.log_odds[row])) for one in adjustments if one.applies[row]]
+        reasons = [Reason(name, round(term * DECIBANS_PER_NAT, 2)) for name, term in terms]
+        rest = total * DECIBANS_PER_NAT - sum([reason.decibans for reason in reasons])
+        explained.append([*reasons, Reason("other evidence", round(rest, DIGITS))])
+    return explained

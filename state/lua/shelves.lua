@@ -1,0 +1,60 @@
+-- A shelf is the keys <shelf>:rows:<page> and <shelf>:index:<page>. The meta hash has its last
+-- page and, for rows and index each, the first page kept and the bytes held. <shelf>:pages has
+-- each page's sizes and time, which outlive a page that expires.
+
+local function drop_first_page(name, part)
+  local page = redis.call('HINCRBY', meta, name .. ':first_' .. part, 1) - 1
+  local pages, field = base .. name .. ':pages', part .. ':' .. page
+  redis.call('HINCRBY', meta, name .. ':' .. part, whole(0 - (redis.call('HGET', pages, field) or 0)))
+  redis.call('HDEL', pages, field)
+  if part == 'rows' then redis.call('HDEL', pages, 'time:' .. page) end
+  redis.call('UNLINK', base .. name .. ':' .. field)
+end
+
+local function empty_shelf(name)
+  local after_last = redis.call('HINCRBY', meta, name .. ':last', 1)
+  for _, part in ipairs({'rows', 'index'}) do
+    while number(name .. ':first_' .. part) < after_last do drop_first_page(name, part) end
+  end
+end
+
+local function page_with_room(name, size)
+  local page = number(name .. ':last')
+  local rows = base .. name .. ':rows:' .. page
+  local written = tonumber(redis.call('HGET', base .. name .. ':pages', 'rows:' .. page) or 0)
+  local held = redis.call('STRLEN', rows)
+  local now = tonumber(redis.call('TIME')[1])
+  local opened = tonumber(redis.call('HGET', base .. name .. ':pages', 'time:' .. page) or now)
+  -- A page expires whole, so a quiet stream must not keep one open for long.
+  if written == 0 or (held == written and held + size <= request.page_bytes and now - opened < 3600) then
+    return page, now, written == 0
+  end
+  if held > 0 and redis.call('MEMORY', 'USAGE', rows) > 1.3 * held then
+    -- APPEND doubles what it allocates; a copy gives the spare room back.
+    redis.call('SET', rows, redis.call('GET', rows), 'KEEPTTL')
+  end
+  return redis.call('HINCRBY', meta, name .. ':last', 1), now, true
+end
+
+local function shelve(shelf)
+  local name, seconds = shelf[1], shelf[4]
+  local pages = base .. name .. ':pages'
+  local index, rows = next_blob(), next_blob()
+  local page, now, is_new = page_with_room(name, #rows)
+  if is_new then redis.call('HSET', pages, 'time:' .. page, whole(now)) end
+  for _, side in ipairs({{'rows', rows, shelf[2]}, {'index', index, shelf[3]}}) do
+    local part, bytes, bound = side[1], side[2], side[3]
+    local key = base .. name .. ':' .. part .. ':' .. page
+    redis.call('APPEND', key, bytes)
+    if is_new and seconds > 0 then redis.call('EXPIRE', key, whole(seconds + 3600)) end
+    redis.call('HINCRBY', pages, part .. ':' .. page, #bytes)
+    local held = redis.call('HINCRBY', meta, name .. ':' .. part, #bytes)
+    while is_new or held > bound do
+      local first = number(name .. ':first_' .. part)
+      local expired = redis.call('EXISTS', base .. name .. ':' .. part .. ':' .. first) == 0
+      if first >= page or not (expired or held > bound) then break end
+      drop_first_page(name, part)
+      held = number(name .. ':' .. part)
+    end
+  end
+end

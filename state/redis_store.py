@@ -1,0 +1,241 @@
+"""The store in Redis. Whatever must be atomic is a script in `lua/`."""
+
+import secrets
+from collections.abc import Awaitable, Iterator, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any, Final
+
+import msgspec
+from redis.commands.core import AsyncScript
+
+from state import connection
+from state.store import (
+    ENTRY_WEIGHT,
+    FORMAT,
+    PAGE_BYTES,
+    Claim,
+    Commit,
+    Damaged,
+    Mark,
+    Piece,
+    Refused,
+    ShelfUse,
+    Snapshot,
+    Span,
+    Summary,
+)
+
+PART_BYTES: Final = 1_000_000
+REPLY_BYTES: Final = 8_000_000
+STAGED_SECONDS: Final = 30  # from its last chunk: what a writer that died leaves soon goes
+MORE, LAST = b"+", b"."
+
+
+class RedisStore:
+    def __init__(self, url: str, prefix: str, detector: str, password: str = "") -> None:
+        self.address = connection.address_of(url)
+        self._client = connection.connect(url, password)
+        self._base = f"{prefix}:{detector}:"
+        self._meta = f"{self._base}meta"
+        self._script = cache(self._register)
+
+    async def summary(self) -> Summary | None:
+        fields = "format snapshot chunks snapshot_size snapshot_sequence snapshot_stamp log_weight"
+        async with self._client.pipeline() as together:
+            together.hmget(self._meta, fields.split()).exists(f"{self._base}stamps")
+            values, has_log = await self._ask(together.execute())
+        version, name, chunks, size, sequence, stamp, weight = values
+        if version is None:
+            if has_log:
+                raise connection.damaged(self.address, "its table of contents is gone")
+            return None
+        if int(version) > FORMAT:
+            raise Damaged(
+                f"the model in Redis at {self.address} has format {int(version)}, and this release "
+                f"reads up to format {FORMAT}. Upgrade deciban"
+            )
+        snapshot = Snapshot(name.decode(), int(chunks), int(size))
+        return Summary(snapshot, Mark(int(sequence), stamp.decode()), int(weight))
+
+    async def read_chunk(self, snapshot: Snapshot, number: int) -> bytes:
+        chunk: bytes | None = await self._ask(
+            self._client.lindex(f"{self._base}snapshot:{snapshot.name}", number)
+        )
+        if chunk is not None:
+            return chunk
+        current = await self.summary()
+        if current and current.snapshot != snapshot:
+            raise Refused("a newer snapshot stands")
+        raise connection.damaged(self.address, "its snapshot is gone")
+
+    async def read_log(self, after: Mark) -> tuple[list[bytes], Mark]:
+        stamp, parts = await self._run(
+            "read_log", after=after, reply_bytes=REPLY_BYTES, entry_weight=ENTRY_WEIGHT
+        )
+        return list(_join(parts)), Mark(after.sequence + len(parts), stamp.decode())
+
+    async def commit(self, commit: Commit) -> Mark | None:
+        parts = [part for entry in commit.entries for part in _split(entry)]
+        waiting = {name: label for name, label in commit.waiting.items() if label is not None}
+        stamp = secrets.token_hex(6)
+        head = await self._run(
+            "commit",
+            *parts,
+            *_blobs(commit.pieces),
+            *commit.outbox.values(),
+            *waiting.values(),
+            seen=commit.seen,
+            stamp=stamp,
+            parts=len(parts),
+            weight=sum(len(entry) + ENTRY_WEIGHT for entry in commit.entries),
+            shelves=[piece.shelf for piece in commit.pieces],
+            page_bytes=PAGE_BYTES,
+            # Positions travel as text, since Lua's numbers are doubles.
+            moves=[
+                {
+                    "partition": partition,
+                    "epoch": claim.epoch,
+                    "from": "" if claim.position is None else str(claim.position),
+                    "to": str(position),
+                }
+                for partition, claim, position in commit.moves
+            ],
+            outbox=list(commit.outbox),
+            delivered=commit.delivered,
+            waiting=list(waiting),
+            waited=[name for name in commit.waiting if name not in waiting],
+            learner=commit.learner,
+        )
+        if head != commit.seen.sequence:
+            return None
+        return Mark(head + len(parts), stamp) if parts else commit.seen
+
+    async def stage(self, chunks: Sequence[bytes]) -> Snapshot:
+        name = secrets.token_hex(6)
+        key = f"{self._base}snapshot:{name}"
+        for chunk in chunks:
+            async with self._client.pipeline() as together:
+                await self._ask(together.rpush(key, chunk).expire(key, STAGED_SECONDS).execute())
+        return Snapshot(name, len(chunks), sum(map(len, chunks)))
+
+    async def publish(self, snapshot: Snapshot, mark: Mark, learner: str) -> None:
+        await self._run("publish", snapshot=snapshot, mark=mark, learner=learner)
+
+    async def trim_log(self) -> None:
+        await self._run("trim_log")
+
+    async def create(self, snapshot: Snapshot) -> None:
+        await self._install(snapshot, (), (), only_if_new=True)
+
+    async def replace(
+        self, snapshot: Snapshot, emptied: Sequence[str], pieces: Sequence[Piece]
+    ) -> None:
+        await self._install(snapshot, emptied, pieces, only_if_new=False)
+
+    async def claim(self, partition: str, incarnation: str = "") -> Claim:
+        epoch = secrets.token_hex(6)
+        position = await self._run("claim", partition=partition, incarnation=incarnation, epoch=epoch)
+        return Claim(epoch, int(position) if position else None)
+
+    async def positions(self) -> dict[str, int]:
+        fields = await self._ask(self._client.hgetall(self._meta))
+        return {
+            field.decode().removeprefix("position:"): int(position)
+            for field, position in fields.items()
+            if field.startswith(b"position:")
+        }
+
+    async def outbox(self, prefix: str = "") -> dict[str, bytes]:
+        parcels = await self._read_hash("outbox")
+        return {name: parcel for name, parcel in parcels.items() if name.startswith(prefix)}
+
+    async def clear_outbox(self, names: Sequence[str]) -> None:
+        if names:
+            await self._ask(self._client.hdel(f"{self._base}outbox", *names))
+
+    async def waiting(self) -> dict[str, bytes]:
+        return await self._read_hash("waiting")
+
+    async def hold(self, lease: str, holder: str, seconds: float, *, seize: bool = False) -> bool:
+        held = await self._run(
+            "lease", lease=lease, holder=holder, milliseconds=int(seconds * 1000), seize=seize
+        )
+        return bool(held)
+
+    async def release(self, lease: str, holder: str) -> None:
+        await self.hold(lease, holder, 0)
+
+    async def shelf_use(self, shelf: str) -> ShelfUse:
+        first, last, size, oldest = await self._run("shelf_use", shelf=shelf)
+        return ShelfUse(range(first, last + 1), size, float(oldest) if oldest else None)
+
+    async def read_index(self, shelf: str, page: int, start: int = 0) -> bytes:
+        key = f"{self._base}{shelf}:index:{page}"
+        index: bytes = await self._ask(self._client.getrange(key, start, -1))
+        return index
+
+    async def read_rows(self, shelf: str, spans: Sequence[Span]) -> list[bytes]:
+        rows: list[bytes] = await self._run("rows", shelf=shelf, spans=spans, erase=False)
+        return rows
+
+    async def erase_rows(self, shelf: str, spans: Sequence[Span]) -> None:
+        await self._run("rows", shelf=shelf, spans=spans, erase=True)
+
+    async def risks(self) -> list[str]:
+        found: list[str] = await self._ask(connection.risks(self._client))
+        return found
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    async def _install(
+        self, snapshot: Snapshot, emptied: Sequence[str], pieces: Sequence[Piece], only_if_new: bool
+    ) -> None:
+        await self._run(
+            "install",
+            *_blobs(pieces),
+            snapshot=snapshot,
+            stamp=secrets.token_hex(6),
+            format=FORMAT,
+            emptied=emptied,
+            shelves=[piece.shelf for piece in pieces],
+            page_bytes=PAGE_BYTES,
+            only_if_new=only_if_new,
+        )
+
+    async def _read_hash(self, name: str) -> dict[str, bytes]:
+        fields = await self._ask(self._client.hgetall(self._base + name))
+        return {field.decode(): value for field, value in fields.items()}
+
+    def _register(self, name: str) -> AsyncScript:
+        folder = files("state") / "lua"
+        sources = [(folder / f"{part}.lua").read_text() for part in ("prelude", "shelves", name)]
+        return self._client.register_script("\n".join(sources))
+
+    async def _run(self, script: str, /, *blobs: bytes, **request: object) -> Any:
+        arguments = [msgspec.json.encode(request), *blobs]
+        return await self._ask(self._script(script)([self._meta], arguments))
+
+    async def _ask(self, reply: Awaitable[Any]) -> Any:
+        with connection.plain_errors(self.address):
+            return await reply
+
+
+def _blobs(pieces: Sequence[Piece]) -> list[bytes]:
+    return [blob for piece in pieces for blob in (piece.entries, piece.rows)]
+
+
+def _split(entry: bytes) -> Iterator[bytes]:
+    for start in range(0, max(len(entry), 1), PART_BYTES):
+        stop = start + PART_BYTES
+        yield (MORE if stop < len(entry) else LAST) + memoryview(entry)[start:stop]
+
+
+def _join(parts: Sequence[bytes]) -> Iterator[bytes]:
+    pending = []
+    for part in parts:
+        pending.append(memoryview(part)[1:])
+        if part.startswith(LAST):
+            yield b"".join(pending)
+            pending.clear()
