@@ -6,6 +6,7 @@ counting, which otherwise costs more than the arithmetic when small functions pa
 
 import hashlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -17,18 +18,22 @@ from numba.extending import intrinsic
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
-_SOURCES = hashlib.sha256(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-).hexdigest()
+
+
+@cache
+def _digest(folder: Path) -> str:
+    sources = [path.read_bytes() for path in sorted(folder.rglob("*.py"))]
+    return hashlib.sha256(b"".join(sources)).hexdigest()
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk."""
     compiled = numba.njit(cache=True, **_OPTIONS)(function)
     # numba checks only a kernel's own file, and would run stale code when a callee's changes.
-    cache = compiled._cache
-    cache._cache_file = caching.IndexDataCacheFile(
-        cache.cache_path, cache._impl.filename_base, _SOURCES
+    sources = _digest(Path(__file__).parent) + _digest(Path(function.__code__.co_filename).parent)
+    kept = compiled._cache
+    kept._cache_file = caching.IndexDataCacheFile(
+        kept.cache_path, kept._impl.filename_base, sources
     )
     return cast(Function, compiled)
 

@@ -55,12 +55,13 @@ def _through_sentinel(url: str, options: dict[str, Any]) -> redis.Redis:
         options["ssl"] = True
     to_sentinels = options | {"db": 0, "username": None, "password": sentinel_password}
     addresses = [urlsplit(f"//{host}") for host in hosts.split(",")]
-    sentinel = redis.Sentinel(  # type: ignore[no-untyped-call]
-        [(address.hostname, address.port or 26379) for address in addresses],
+    sentinel = redis.Sentinel(
+        [(address.hostname or "localhost", address.port or 26379) for address in addresses],
         sentinel_kwargs=to_sentinels | {"socket_timeout": 1},
         **options,
     )
-    return sentinel.master_for(name)
+    client: redis.Redis = sentinel.master_for(name)
+    return client
 
 
 @contextmanager
@@ -75,7 +76,9 @@ def plain_errors(address: str) -> Iterator[None]:
         if code == "DAMAGED":
             raise damaged(address, why) from None
         # Sentinel's message lists its clients, with their settings.
-        cause = "no master found" if isinstance(error, redis.sentinel.MasterNotFoundError) else error
+        cause = (
+            "no master found" if isinstance(error, redis.sentinel.MasterNotFoundError) else error
+        )
         raise Unavailable(f"cannot use Redis at {address}: {cause}") from None
 
 

@@ -43,7 +43,8 @@ class RedisStore:
     async def summary(self) -> Summary | None:
         fields = "format snapshot chunks snapshot_size snapshot_sequence snapshot_stamp log_weight"
         async with self._client.pipeline() as together:
-            together.hmget(self._meta, fields.split()).exists(f"{self._base}stamps")
+            together.hmget(self._meta, fields.split())
+            together.exists(f"{self._base}stamps")
             values, has_log = await self._ask(together.execute())
         version, name, chunks, size, sequence, stamp, weight = values
         if version is None:
@@ -116,7 +117,9 @@ class RedisStore:
         key = f"{self._base}snapshot:{name}"
         for chunk in chunks:
             async with self._client.pipeline() as together:
-                await self._ask(together.rpush(key, chunk).expire(key, STAGED_SECONDS).execute())
+                together.rpush(key, chunk)
+                together.expire(key, STAGED_SECONDS)
+                await self._ask(together.execute())
         return Snapshot(name, len(chunks), sum(map(len, chunks)))
 
     async def publish(self, snapshot: Snapshot, mark: Mark, learner: str) -> None:
@@ -135,7 +138,9 @@ class RedisStore:
 
     async def claim(self, partition: str, incarnation: str = "") -> Claim:
         epoch = secrets.token_hex(6)
-        position = await self._run("claim", partition=partition, incarnation=incarnation, epoch=epoch)
+        position = await self._run(
+            "claim", partition=partition, incarnation=incarnation, epoch=epoch
+        )
         return Claim(epoch, int(position) if position else None)
 
     async def positions(self) -> dict[str, int]:

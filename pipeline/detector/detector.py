@@ -54,11 +54,10 @@ class Detector:
         self.decoder = EventDecoder(settings.fields, self.card_key)
         self.field_names: dict[int, str] = {}
         self.learn_field_names([USER_FIELD, CONTENT_FIELD])
-        live = self.model.live
         self._traffic = [
-            memoryview(array.view(np.uint8))
-            for _, array in leaves(live)
-            if isinstance(array, np.ndarray) and array is not live.activity
+            array.view(np.uint8).data
+            for name, array in leaves(self.model.live)
+            if isinstance(array, np.ndarray) and not name.startswith("activity")
         ]
 
     def score(self, events: Events, origin: int = LIVE) -> Scored:

@@ -49,7 +49,9 @@ encode: Final = msgspec.json.Encoder().encode
 encode_lines: Final = msgspec.json.Encoder().encode_lines
 
 
-def score_records(detector: Detector, scored: Scored, rows: Array | None = None) -> list[ScoreRecord]:
+def score_records(
+    detector: Detector, scored: Scored, rows: Array | None = None
+) -> list[ScoreRecord]:
     """The records of some rows, or of all, without reasons."""
     events, facts = scored.events, scored.cases.facts
     ids, users = events.ids, events.users
@@ -74,7 +76,9 @@ def score_records(detector: Detector, scored: Scored, rows: Array | None = None)
         records[place].audit_chance = float(f"{facts['chance'][place]:.6g}")
     if detector.settings.fields.keep:
         for record, row in zip(records, range(len(facts)) if rows is None else rows, strict=True):
-            record.fields = {path: events.extras[path][row] for path in detector.settings.fields.keep}
+            record.fields = {
+                path: events.extras[path][row] for path in detector.settings.fields.keep
+            }
     return records
 
 
@@ -93,7 +97,10 @@ def explained_records(
 
 
 def reasons_of(
-    detector: Detector, cases: Cases, adjustments: Sequence[Adjustment] = (), most: int = MOST_REASONS
+    detector: Detector,
+    cases: Cases,
+    adjustments: Sequence[Adjustment] = (),
+    most: int = MOST_REASONS,
 ) -> list[list[Reason]]:
     """For each case the prior, the strongest evidence, the adjustments and the remainder."""
     pieces = strongest(detector.model, cases, detector.field_names, most)

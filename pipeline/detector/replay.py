@@ -53,7 +53,9 @@ class Replay:
         # The kernel wrote to the joined copy.
         new = new._replace(
             facts=cases.facts[first:],
-            mentions=new.mentions._replace(data=cases.mentions.data[cases.mentions.offsets[first] :]),
+            mentions=new.mentions._replace(
+                data=cases.mentions.data[cases.mentions.offsets[first] :]
+            ),
         )
         adjustments = self.detector.decide(rows.events, new)
         if later.any():

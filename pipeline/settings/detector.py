@@ -1,7 +1,7 @@
 """One detector's settings: a `[detectors.NAME]` table."""
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -64,7 +64,7 @@ class DetectorSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, 
 
     def policy(self) -> Policy:
         """The settings that the kernels read, which have the same names there."""
-        values = {}
+        values: dict[str, Any] = {}
         for name, default in Policy._field_defaults.items():
             value = getattr(self, name)
             if isinstance(value, str):
