@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --editable .
 export PATH := $(CURDIR)/.cache/programs/bin:$(PATH)
 
-.PHONY: demo test check servers dashboards benchmark-tools
+.PHONY: demo test test-release check servers dashboards benchmark-tools
 
 demo: .venv/product ## Run the whole job embedded, on generated traffic
 	$(BIN)/deciban demo
@@ -13,6 +13,10 @@ demo: .venv/product ## Run the whole job embedded, on generated traffic
 test: .venv/dev ## Run every test, on real servers
 	tests/servers/install.sh
 	$(BIN)/pytest $(PYTEST_ARGS)
+
+test-release: .venv/dev ## Install from a wheel and from git, and check against Grafana's schema
+	tests/servers/install.sh npm
+	$(BIN)/pytest -m release
 
 check: .venv/dev ## Lint, format, types and the import contract
 	$(BIN)/ruff check

@@ -35,7 +35,8 @@ class Deciban(NamedTuple):
 
     def prepare(self, at: Setting) -> list[Worker]:
         shared = (at.topics.kafka, at.redis_url, at.topics.prefix, at.workload.config)
-        workers = [Worker(at.folder / str(n), *shared, **ONE_THREAD) for n in range(self.workers)]
+        variables = ONE_THREAD | {"DECIBAN_SCHEMA_REGISTRY": at.workload.schema_registry}
+        workers = [Worker(at.folder / str(n), *shared, **variables) for n in range(self.workers)]
         workers[0].deciban("train", at.history, "--detector", at.workload.detector)
         return workers
 

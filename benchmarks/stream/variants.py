@@ -2,12 +2,15 @@
 
 import itertools
 import string
+import tempfile
 from collections.abc import Iterator
 from email.message import EmailMessage
+from pathlib import Path
 
-from benchmarks.stream.systems import DECIBAN
+from benchmarks.stream import avro
+from benchmarks.stream.systems import Deciban
 from benchmarks.stream.throughput import Rows, compare
-from benchmarks.stream.workloads import MESSAGES, messages
+from benchmarks.stream.workloads import MESSAGES, Workload, messages
 from pipeline.demo.traffic import Record
 
 CYRILLIC = "абцдефгхийклмнопщрстувшжыз"
@@ -16,14 +19,25 @@ PARAGRAPHS_IN_20_KB = 110
 
 
 def variants(kafka: str, events: int) -> Rows:
-    for workload in (
+    with tempfile.TemporaryDirectory() as folder, avro.Registry(Path(folder)) as registry:
+        for workload in workloads(registry.url):
+            yield from compare(kafka, events, workload, [Deciban(workload.name)])
+
+
+def workloads(registry: str) -> list[Workload]:
+    return [
         MESSAGES,
         MESSAGES._replace(name="non-Latin text", generate=_cyrillic),
         MESSAGES._replace(name="20 kB mail", generate=_mail, weight=50),
-        MESSAGES._replace(name="emit_scores", config="[detectors.spam]\nemit_scores = true"),
+        MESSAGES._replace(
+            name="Avro",
+            config='detectors.spam.format = "registry"',
+            schema_registry=registry,
+            encode=avro.encode,
+        ),
+        MESSAGES._replace(name="emit_scores", config="detectors.spam.emit_scores = true"),
         MESSAGES._replace(name="every event labelled", labelled_share=1, weight=5),
-    ):
-        yield from compare(kafka, events, workload, [DECIBAN._replace(name=workload.name)])
+    ]
 
 
 def _cyrillic() -> Iterator[Record]:

@@ -14,6 +14,7 @@ redis-server        redis-server          redis           redis-server
 prometheus          prometheus            prometheus      prometheus
 promtool            prometheus            prometheus      prometheus
 bogofilter          bogofilter            bogofilter      -
+npm                 npm                   node            nodejs
 chromium            chromium              -               -
 helm                -                     helm            kubernetes-helm
 docker-compose      -                     docker-compose  docker-compose

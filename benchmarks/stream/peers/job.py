@@ -20,8 +20,8 @@ class Job(msgspec.Struct, frozen=True):
 
     @property
     def threshold(self) -> float:
-        """Where the peers alert on one or two events in a hundred."""
-        return 0.9 if self.reads_text else 0.15
+        """The one that deciban's default costs give."""
+        return 0.9 if self.reads_text else 0.2
 
 
 class Event(msgspec.Struct, gc=False):
