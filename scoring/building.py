@@ -1,5 +1,6 @@
 """Builds cases from plain columns."""
 
+import math
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Final
@@ -44,7 +45,7 @@ def build_cases(
     entities: Mapping[str, Ragged],
 ) -> Cases:
     facts = np.zeros(len(times), FACT)
-    _fill_facts(key, ids, times, amounts, currencies, facts)
+    _fill_facts(key, ids, times, amounts, currencies, texts, facts)
 
     fields = [
         (USER_FIELD, USER, users),
@@ -63,12 +64,19 @@ def build_cases(
 
 @kernel
 def _fill_facts(
-    key: np.uint64, ids: Ragged, times: Array, amounts: Array, currencies: Ragged, facts: Array
+    key: np.uint64,
+    ids: Ragged,
+    times: Array,
+    amounts: Array,
+    currencies: Ragged,
+    texts: Ragged,
+    facts: Array,
 ) -> None:
     for index in range(len(facts)):
         fact = facts[index]
         fact.id = hash_bytes(key, row(ids, index))
         fact.time, fact.amount, fact.forced = times[index], amounts[index], NOT_FORCED
+        fact.message = math.isnan(fact.amount) and len(row(texts, index)) > 0
         if len(row(currencies, index)):
             fact.currency = hash_bytes(key, row(currencies, index))
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scoring import ragged
-from scoring.ragged import Array, Ragged
+from scoring.kernel import inlined
+from scoring.ragged import Array, Ragged, row
 
 ALLOW: Final = 0
 REVIEW: Final = 1
@@ -32,6 +33,10 @@ FACT: Final = np.dtype(
         ("adjustment", "f4"),  # rules, and a Bayes factor that came with the event
         ("threshold", "f4"),  # the probability above which it would not be allowed
         ("chance", "f4"),  # of being put before a reviewer: 1 for an alert
+        ("skew", "f4"),  # added to a time that strays from the stream's, for histories
+        ("size", "i1"),  # the amount against its currency's others
+        ("oddness", "u1"),  # how rare so high an amount is
+        ("message", "u1"),  # it has text and no amount
         ("origin", "u1"),
         ("forced", "i1"),  # a decision that a rule or a list imposes
         ("decision", "u1"),
@@ -44,13 +49,12 @@ FACT: Final = np.dtype(
 USER: Final = 0
 ENTITY: Final = 1
 CONTENT: Final = 2  # the text's fingerprint; it comes last, and its key is 0 until the text is read
-
 MENTION: Final = np.dtype(
     [
         ("key", "u8"),  # the field and its value, hashed
         ("field", "u4"),  # the field's name, hashed
         ("kind", "u1"),
-        ("readings", "i1", (11,)),  # the entity's history when the case was scored
+        ("readings", "u1", (27,)),  # the entity's history when the case was scored
     ],
     align=True,
 )
@@ -61,6 +65,11 @@ class Cases(NamedTuple):
     mentions: Ragged  # of MENTION: the user first, then the other entities, then the content
     texts: Ragged
     details: Ragged
+
+
+@inlined
+def has_text(cases: Cases, index: int) -> bool:
+    return len(row(cases.texts, index)) + len(row(cases.details, index)) > 0
 
 
 def take(cases: Cases, rows: NDArray[np.int64]) -> Cases:

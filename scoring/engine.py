@@ -5,16 +5,17 @@ import math
 import numpy as np
 
 from scoring import evidence
-from scoring.cases import CONTENT, Cases
+from scoring.cases import CONTENT, Cases, has_text
 from scoring.decisions import decide, note_decision
-from scoring.history import entities
-from scoring.history.model import assess_history
+from scoring.history import activity, entities
+from scoring.history.model import chance_of_study, study, unstudy, weigh_history
 from scoring.kernel import inner, kernel
 from scoring.model import Model
-from scoring.odds import logit, sigmoid
+from scoring.odds import logit
 from scoring.outcomes.quality import note_outcome
 from scoring.prior.base_rate import base_rate, enter_label, note_score, withdraw_label
 from scoring.ragged import Array, Ragged, Record, copy_into, row
+from scoring.regression import step
 from scoring.text.model import assess_text, weigh_text
 
 
@@ -37,6 +38,9 @@ def replay(model: Model, cases: Cases, first: int, lessons: Array, undo: Array) 
 def _score(model: Model, cases: Cases, start: int, stop: int, undo: Array) -> None:
     learnt, live, scratch, policy, key = model
     for index in range(start, stop):
+        if not has_text(cases, index):
+            cases.facts[index].evidence = 0.0
+            continue
         text, fingerprint = weigh_text(learnt.text, scratch.text, key, cases, index)
         cases.facts[index].evidence = learnt.bias[0].mean + text
         for mention in row(cases.mentions, index):
@@ -44,42 +48,36 @@ def _score(model: Model, cases: Cases, start: int, stop: int, undo: Array) -> No
                 mention.key = fingerprint
     for index in range(start, stop):
         fact = cases.facts[index]
-        for at in range(cases.mentions.offsets[index], cases.mentions.offsets[index + 1]):
-            entities.read(live.activity, learnt.reputations, fact, cases.mentions.data[at])
-            entities.record(live.activity, fact, cases.mentions.data[at], undo[at])
-        fact.evidence += assess_history(learnt.history, scratch.history, key, cases, index)[0]
         fact.prior = logit(base_rate(learnt.labels, live.scores, policy))
+        known, mentions = learnt.reputations.rows, row(cases.mentions, index)
+        entities.take_readings(
+            live.activity, live.traffic, known, fact, cases.mentions, index, undo
+        )
+        fact.evidence += weigh_history(learnt.history, scratch.history, fact, mentions)
         fact.model = learnt.label_count[0]
         note_score(live.scores, policy, fact)
 
 
 @inner
 def _learn(model: Model, cases: Cases, lesson: Record) -> None:
-    """One step of Bayesian logistic regression, over the bias, the text and the history at once."""
+    """The text learns from a label first, and the history learns what the text left over."""
     learnt, live, scratch, policy, key = model
     index, bias = lesson.case, learnt.bias[0]
-    fact = cases.facts[index]
-    prior = enter_label(learnt.labels, live.scores, policy, fact, lesson)
-    text, text_variance, words = assess_text(learnt.text, scratch.text, key, cases, index)
-    past, past_variance, bins = assess_history(learnt.history, scratch.history, key, cases, index)
-
-    log_odds = prior + bias.mean + text + past
-    variance = bias.variance + text_variance + past_variance
-    # The full weight of a rare audit sample makes the step unstable; its root does not.
-    trust = math.sqrt(lesson.weight)
-    damping = 1 / math.sqrt(1 + math.pi * variance / 8)
-    probability, damped = sigmoid(log_odds), sigmoid(damping * log_odds)
-    error = trust * (lesson.label - probability)
-    lesson.pull = error / (1 + trust * damped * (1 - damped) * damping * variance)
-    curvature = trust * probability * (1 - probability)
-    shrink = curvature / (1 + curvature * variance)
-
-    bias.mean += bias.variance * lesson.pull
-    bias.variance -= bias.variance**2 * shrink
-    evidence.learn(learnt.text, scratch.text.inputs, words, lesson, shrink)
-    evidence.learn(learnt.history, scratch.history, bins, lesson, shrink)
-    for mention in row(cases.mentions, index):
-        entities.judge(learnt.reputations, mention.key, lesson.label, 1.0)
+    fact, mentions = cases.facts[index], row(cases.mentions, index)
+    log_odds = enter_label(learnt.labels, live.scores, policy, fact, lesson)
+    if has_text(cases, index):
+        text, variance, words = assess_text(learnt.text, scratch.text, key, cases, index)
+        log_odds += bias.mean + text
+        # The full weight of a rare audit sample makes the step unstable; its root does not.
+        trust = math.sqrt(lesson.weight)
+        lesson.pull, shrink = step(log_odds, bias.variance + variance, lesson.label, trust)
+        bias.mean += bias.variance * lesson.pull
+        bias.variance -= bias.variance**2 * shrink
+        evidence.learn(learnt.text, scratch.text.inputs, words, lesson, shrink)
+    lesson.studied = chance_of_study(learnt.history, fact, lesson.label, learnt.label_count[0])
+    if lesson.studied:
+        study(learnt.history, scratch.history, fact, mentions, lesson, log_odds)
+    entities.judge(learnt.reputations, fact, mentions, lesson.label)
     note_outcome(learnt.outcomes, policy, fact, lesson, 1)
     learnt.label_count[0] += 1
 
@@ -87,15 +85,15 @@ def _learn(model: Model, cases: Cases, lesson: Record) -> None:
 @kernel
 def unlearn(model: Model, cases: Cases, lessons: Array, receipts: Ragged) -> None:
     """Take lessons back. The ledger keeps no text, so the cases come with `text_receipts`."""
-    learnt, _, scratch, policy, key = model
+    learnt, _, scratch, policy, _ = model
     for lesson in lessons:
         fact = cases.facts[lesson.case]
         words = copy_into(scratch.text.inputs.tokens, 0, row(receipts, lesson.case))
         evidence.unlearn(learnt.text, scratch.text.inputs, words, lesson)
-        bins = assess_history(learnt.history, scratch.history, key, cases, lesson.case)[2]
-        evidence.unlearn(learnt.history, scratch.history, bins, lesson)
-        for mention in row(cases.mentions, lesson.case):
-            entities.judge(learnt.reputations, mention.key, lesson.label, -1.0)
+        mentions = row(cases.mentions, lesson.case)
+        if lesson.studied:
+            unstudy(learnt.history, scratch.history, fact, mentions, lesson)
+        entities.withdraw(learnt.reputations, fact, mentions, lesson.label)
         withdraw_label(learnt.labels, fact, lesson)
         note_outcome(learnt.outcomes, policy, fact, lesson, -1)
         learnt.label_count[0] -= 1
@@ -111,7 +109,7 @@ def decide_all(model: Model, facts: Array) -> None:
 
 def follow(model: Model, facts: Array, mentions: Ragged, undo: Array) -> None:
     """Change the live state exactly as scoring and deciding these cases did elsewhere."""
-    entities.follow_activity(model.live.activity, facts, mentions, undo)
+    entities.follow_activity(model.live.activity, model.live.traffic, facts, mentions, undo)
     _follow_traffic(model, facts)
 
 
@@ -123,4 +121,4 @@ def _follow_traffic(model: Model, facts: Array) -> None:
 
 
 def new_undo(mentions: Ragged) -> Array:
-    return np.empty(len(mentions.data), entities.UNDO)
+    return np.empty(len(mentions.data), activity.UNDO)

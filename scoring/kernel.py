@@ -8,7 +8,7 @@ import hashlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Final, TypeVar, cast
 
 import numba
 from llvmlite import ir
@@ -67,3 +67,34 @@ def _prefetch(_context: Any, array: Any, index: Any) -> Any:
 
 # prefetch(array, index) asks the processor for a row that will be read soon. Compiled code only.
 prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
+
+
+LANES: Final = 16
+
+
+def _add_product(_context: Any, total: Any, vector: Any, matrix: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        totals, factors, rows = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args, arguments, strict=True)
+        )
+        lanes = ir.VectorType(ir.FloatType(), LANES)
+        target = builder.bitcast(totals.data, lanes.as_pointer())
+        first_row = builder.bitcast(rows.data, lanes.as_pointer())
+        running = cgutils.alloca_once_value(builder, ir.Constant(lanes, None))
+        with cgutils.for_range(builder, factors.nitems) as loop:
+            factor = builder.load(builder.gep(factors.data, [loop.index]))
+            spread = ir.Constant(lanes, None)
+            for lane in range(LANES):
+                spread = builder.insert_element(spread, factor, cgutils.int32_t(lane))
+            term = builder.fmul(spread, builder.load(builder.gep(first_row, [loop.index]), align=4))
+            builder.store(builder.fadd(builder.load(running), term), running)
+        added = builder.fadd(builder.load(target, align=4), builder.load(running))
+        builder.store(added, target, align=4)
+
+    return numba.void(total, vector, matrix), generate
+
+
+# add_product(total, vector, matrix) is `total += vector @ matrix[: len(vector)]` for contiguous
+# float32 rows of LANES. numba leaves so short a loop scalar. Compiled code only.
+add_product: Callable[[Any, Any, Any], None] = intrinsic(_add_product)

@@ -23,6 +23,9 @@ LESSON: Final = np.dtype(
         # Filled in by learning, and kept in the ledger so that the label can be taken back.
         ("weight", "f4"),
         ("pull", "f4"),
+        ("studied", "f4"),  # the chance with which history drew it to learn from; 0 if it did not
+        ("bins_pull", "f4"),
+        ("network_pull", "f4"),
     ],
     align=True,
 )

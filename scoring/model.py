@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from scoring.decisions import Budgets, new_budgets
-from scoring.evidence import GAIN, Evidence, Inputs
-from scoring.history.entities import ACTIVITY, REPUTATION
-from scoring.history.model import new_history_evidence, new_history_scratch
+from scoring.evidence import GAIN, Evidence
+from scoring.history.activity import Activity, new_activity
+from scoring.history.model import History, HistoryScratch, new_history, new_history_scratch
+from scoring.history.reputations import new_reputations
+from scoring.history.traffic import Traffic, new_traffic
 from scoring.outcomes.quality import Outcomes, new_outcomes
 from scoring.policy import Policy
 from scoring.prior.base_rate import LabelBook, ScoreMix, new_label_book, new_score_mix
 from scoring.ragged import Array
-from scoring.tables import Table, new_table
+from scoring.tables import Table
 from scoring.text.model import TextScratch, new_text_evidence, new_text_scratch
 
 
@@ -21,7 +23,7 @@ class Learnt(NamedTuple):
     """What labels change. One learner writes it, and ships the changed rows to every replica."""
 
     text: Evidence
-    history: Evidence
+    history: History
     bias: Array
     reputations: Table
     labels: LabelBook
@@ -35,14 +37,15 @@ class Live(NamedTuple):
     Apart from `activity` its arrays are small: a batch is undone by putting copies back.
     """
 
-    activity: Array
+    activity: Activity
+    traffic: Traffic
     scores: ScoreMix
     budgets: Budgets
 
 
 class Scratch(NamedTuple):
     text: TextScratch
-    history: Inputs
+    history: HistoryScratch
 
 
 class Model(NamedTuple):
@@ -56,14 +59,14 @@ class Model(NamedTuple):
 def new_model(policy: Policy, key: int, plain: bool = False, entities: int = 1 << 20) -> Model:
     learnt = Learnt(
         text=new_text_evidence(plain),
-        history=new_history_evidence(plain),
+        history=new_history(plain),
         bias=np.array([(0.0, 0.0 if plain else 1.0)], GAIN),
-        reputations=new_table(entities, REPUTATION),
+        reputations=new_reputations(entities // 2),
         labels=new_label_book(),
         outcomes=new_outcomes(),
         label_count=np.zeros(1, np.int64),
     )
-    live = Live(np.zeros(entities, ACTIVITY), new_score_mix(), new_budgets())
+    live = Live(new_activity(entities), new_traffic(), new_score_mix(), new_budgets())
     scratch = Scratch(new_text_scratch(), new_history_scratch())
     return Model(learnt, live, scratch, policy, np.uint64(key))
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from scoring.cases import Cases
-from scoring.history.model import history_reasons
+from scoring.history.reasons import history_reasons
 from scoring.model import Model
 from scoring.odds import Reason
 from scoring.text.model import text_reasons
@@ -15,7 +15,7 @@ def strongest(
     """For each case at most `most` terms, strongest first. The caller names what remains."""
     learnt, _, scratch, _, key = model
     words = text_reasons(learnt.text, scratch.text, key, cases, most)
-    pasts = history_reasons(learnt.history, scratch.history, key, cases, field_names, most)
+    pasts = history_reasons(learnt.history, scratch.history, cases, field_names, most)
     return [
         sorted(text + past, key=lambda reason: -abs(reason.log_odds))[:most]
         for text, past in zip(words, pasts, strict=True)

@@ -1,0 +1,195 @@
+"""Splits a case's history evidence by entity and topic, and keeps the strongest pieces."""
+
+from collections.abc import Mapping
+from typing import Final
+
+import numpy as np
+
+from scoring import evidence
+from scoring.cases import Cases
+from scoring.history import hunches, network, readings, tokens, wording
+from scoring.history.hunches import HUNCHES
+from scoring.history.model import (
+    BINS,
+    NETWORK,
+    TERMS,
+    History,
+    HistoryScratch,
+    blended,
+    bounded,
+    lay_out,
+    verdict_on,
+    weight_of,
+)
+from scoring.history.traffic import FIELDS
+from scoring.history.wording import TOPICS
+from scoring.kernel import inlined, kernel
+from scoring.odds import Reason
+from scoring.ragged import Array, Record, row
+
+_FAINTEST: Final = 0.02  # in log-odds; fainter pieces stay in the remainder
+_EVENT: Final = 0  # the block of the event itself; its mentions follow
+_PIECE: Final = np.dtype([("case", "i8"), ("mention", "i8"), ("topic", "i8"), ("log_odds", "f8")])
+
+
+def _topics(size: int, members: Mapping[int, tuple[int, ...]]) -> Array:
+    topics = np.full(size, TOPICS)
+    for topic, places in members.items():
+        topics[list(places)] = topic
+    return topics
+
+
+_OF_READINGS: Final = {
+    wording.PACE: (
+        readings.HOURLY,
+        readings.DAILY,
+        readings.MONTHLY,
+        readings.GAP,
+        readings.BURST,
+        readings.SPEND,
+    ),
+    wording.NEWNESS: (readings.AGE, readings.STRANGER, readings.STRANGERS),
+    wording.HABIT: (readings.USUAL, readings.RATIO, readings.REPEAT),
+    wording.SPREE: (readings.PEAK, readings.SPIKES),
+    wording.RECORD: (
+        readings.WEEK_SHARE,
+        readings.MONTH_SHARE,
+        readings.YEAR_SHARE,
+        readings.BAD_RATE,
+        readings.RUN,
+        readings.RUN_AGE,
+        readings.RUN_RATIO,
+        readings.LAST_BAD,
+    ),
+}
+_OF_INPUT: Final = _topics(network.WIDTH, _OF_READINGS)
+_OF_INPUT[network.NEWCOMER] = wording.NEWNESS
+_OF_EVENT_INPUT: Final = _topics(
+    network.WIDTH,
+    {
+        wording.AMOUNT: (network.SIZE, network.REFUND, network.ZERO),
+        wording.HOUR: (network.HOUR_SINE, network.HOUR_COSINE),
+    },
+)
+_OF_TOKEN: Final = _topics(tokens.KINDS, _OF_READINGS)
+_OF_TOKEN[tokens.FINE_RATIO : tokens.OWN_AMOUNT] = wording.HABIT
+_OF_TOKEN[tokens.OWN_AMOUNT : tokens.OWN_HOUR] = wording.OWN_AMOUNT
+_OF_TOKEN[tokens.OWN_HOUR] = wording.OWN_HOUR
+_OF_TOKEN[tokens.AMOUNT : tokens.HOUR_OF_DAY] = wording.AMOUNT
+_OF_TOKEN[tokens.HOUR_OF_DAY :] = wording.HOUR
+_OF_HUNCH: Final = _topics(
+    HUNCHES,
+    {
+        wording.AMOUNT: (hunches.ODD_AMOUNT,),
+        wording.HABIT: (hunches.ODD_RATIO,),
+        wording.PACE: (hunches.ODD_BURST, hunches.SENDER_BURST, hunches.FLOOD),
+        wording.RECORD: (hunches.BAD_RECORD,),
+    },
+)
+
+
+def history_reasons(
+    history: History,
+    scratch: HistoryScratch,
+    cases: Cases,
+    field_names: Mapping[int, str],
+    most: int,
+) -> list[list[Reason]]:
+    """For each case its strongest pieces, at most `most`, in plain words."""
+    most = min(most, (FIELDS + 1) * TOPICS)
+    pieces = np.empty(len(cases.facts) * most, _PIECE)
+    sums = np.empty((FIELDS + 1, TOPICS + 1))  # the last column takes what has no name
+    count = _strongest(history, scratch, cases, most, sums, pieces)
+    reasons: list[list[Reason]] = [[] for _ in range(len(cases.facts))]
+    facts = cases.facts[["time", "amount", "oddness"]].tolist()
+    mentions = cases.mentions.data
+    fields, kinds = mentions["field"].tolist(), mentions["kind"].tolist()
+    codes, width = mentions["readings"].tobytes(), mentions.dtype["readings"].itemsize
+    for case, at, topic, log_odds in pieces[:count].tolist():
+        if topic in wording.OF_EVENTS:
+            name = wording.OF_EVENTS[topic](*facts[case])
+        else:
+            field = field_names.get(fields[at], wording.KINDS[kinds[at]])
+            name = wording.OF_ENTITIES[topic](field, codes[at * width : (at + 1) * width])
+        reasons[case].append(Reason(name, log_odds))
+    return reasons
+
+
+@kernel
+def _strongest(
+    history: History, scratch: HistoryScratch, cases: Cases, most: int, sums: Array, pieces: Array
+) -> int:
+    count = 0
+    for index in range(len(cases.facts)):
+        mentions = row(cases.mentions, index)[:FIELDS]
+        _split(history, scratch, cases.facts[index], mentions, sums)
+        for _ in range(most):
+            block, topic = _largest(sums, len(mentions) + 1)
+            if not abs(sums[block, topic]) > _FAINTEST:
+                break
+            piece = pieces[count]
+            piece.case, piece.mention = index, cases.mentions.offsets[index] + block - 1
+            piece.topic, piece.log_odds = topic, sums[block, topic]
+            sums[block, topic] = 0.0
+            count += 1
+    return count
+
+
+@inlined
+def _largest(sums: Array, blocks: int) -> tuple[int, int]:
+    best = (0, 0)
+    for block in range(blocks):
+        for topic in range(TOPICS):
+            if abs(sums[block, topic]) > abs(sums[best]):
+                best = (block, topic)
+    return best
+
+
+@inlined
+def _split(
+    history: History, scratch: HistoryScratch, fact: Record, mentions: Array, sums: Array
+) -> None:
+    for block in range(len(mentions) + 1):
+        for topic in range(TOPICS + 1):
+            sums[block, topic] = 0.0
+    count = lay_out(history, scratch, fact, mentions)
+    scratch.terms[BINS] = evidence.assess(history.bins, scratch.inputs, count)[0]
+    if history.bins.plain:
+        _split_bins(scratch.inputs, count, 1.0, sums)
+    else:
+        # Where the bound cuts the total, every piece gives up the same share.
+        total = blended(history.blend, scratch.terms, fact, TERMS)
+        kept = bounded(total, fact) / total if total != 0 else 1.0
+        _split_bins(scratch.inputs, count, kept * weight_of(history.blend, fact, BINS).mean, sums)
+        for hunch in range(HUNCHES):
+            term = kept * weight_of(history.blend, fact, hunch).mean * scratch.terms[hunch]
+            sums[_bearer(hunch, fact, mentions, scratch.terms[hunch]), _OF_HUNCH[hunch]] += term
+        if not fact.message:
+            weight = kept * weight_of(history.blend, fact, NETWORK).mean
+            _split_network(history.network.inner.rows, scratch.network[0], weight, sums)
+    sums[_EVENT + 1, wording.VERDICT] = verdict_on(mentions)
+
+
+@inlined
+def _split_bins(inputs: evidence.Inputs, count: int, weight: float, sums: Array) -> None:
+    block = _EVENT
+    for at in range(count):
+        kind = tokens.kind_of(inputs.tokens[at])
+        block += kind == 0  # a mention's tokens start with its first reading
+        sums[block, _OF_TOKEN[kind]] += weight * inputs.terms[at]
+
+
+@inlined
+def _split_network(rows: Array, state: Record, weight: float, sums: Array) -> None:
+    for block in range(state.blocks):
+        for place in range(network.WIDTH):
+            topic = _OF_EVENT_INPUT[place] if block == _EVENT else _OF_INPUT[place]
+            sums[block, topic] += weight * network.term_of(rows, state, block, place)
+
+
+@inlined
+def _bearer(hunch: int, fact: Record, mentions: Array, strength: float) -> int:
+    for at in range(len(mentions)):
+        if strength > 0 and hunches.strength(hunch, fact, mentions[at]) == strength:
+            return at + 1
+    return _EVENT
