@@ -128,5 +128,5 @@ def count_of(mention: Record, reading: int) -> float:
 
 def share_from(value: Number) -> Number:
     """The share that a share reading stands for."""
-    odds: Number = 2**value * REFERENCE_SHARE / (1 - REFERENCE_SHARE)
-    return odds / (1 + odds)
+    share: Number = 1 / (1 + 2**-value * (1 - REFERENCE_SHARE) / REFERENCE_SHARE)
+    return share
