@@ -87,7 +87,7 @@ def _tags() -> Array:
     tags = np.zeros((256, 3), np.int64)
     for first, count, kind, lowest in (
         (0x00, 128, INTEGER, 0),
-        (0x90, 16, NULL, 0),  # short arrays
+        (0x90, 16, NESTED, 0),  # short arrays
         (0xA0, 32, STRING, 0),
         (0xC2, 2, BOOLEAN, 0),
         (0xE0, 32, _NEGATIVE, -32),
@@ -99,7 +99,7 @@ def _tags() -> Array:
         (0xCC, (1, 2, 4, 8), INTEGER),
         (0xD0, (1, 2, 4, 8), _NEGATIVE),
         (0xD9, (1, 2, 4), STRING),
-        (0xDC, (2, 4), NULL),  # long arrays
+        (0xDC, (2, 4), NESTED),  # long arrays
     ):
         tags[first : first + len(widths)] = [(kind, width, 0) for width in widths]
     return tags

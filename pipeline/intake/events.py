@@ -13,7 +13,8 @@ from pipeline.intake.columns import Columns, Plan, Wanted, read_columns, with_ro
 from pipeline.intake.faults import Faults, Unreadable, rejections_of
 from pipeline.intake.fields import Fields, entity_name, is_secret, role_of
 from pipeline.intake.objects import as_record
-from pipeline.intake.records import Record, RecordParser
+from pipeline.intake.records import RecordParser
+from pipeline.intake.syntax import Record
 from scoring.ragged import Array, Ragged, from_strings, take, to_bytes, to_strings
 
 # The places of the columns in a plan. The entities follow.

@@ -10,7 +10,7 @@ from pipeline.intake.batches import BAD, GOOD, NO_LABEL, Events, Label, Rejectio
 from pipeline.intake.cards import mask_cards
 from pipeline.intake.events import EventDecoder, Origin
 from pipeline.intake.faults import Unreadable
-from pipeline.intake.records import Record, members_of, value_of
+from pipeline.intake.syntax import Record, members_of, value_of
 from pipeline.intake.verdicts import SPELLINGS, is_bad
 from scoring.ragged import from_strings, to_strings
 

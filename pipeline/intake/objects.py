@@ -5,10 +5,9 @@ from typing import Any, Final
 
 import msgspec
 
-from pipeline import limits
 from pipeline.intake.faults import Unreadable
 from pipeline.intake.fields import Fields
-from pipeline.intake.records import Record
+from pipeline.intake.syntax import Record, too_deep
 
 _encode: Final = msgspec.json.Encoder(decimal_format="number").encode
 
@@ -19,7 +18,7 @@ def as_record(parsed: Any, fields: Fields) -> Record:
     except UnicodeError:
         return Unreadable("bad_encoding", "a string has half of a UTF-16 surrogate pair")
     except RecursionError:
-        return Unreadable("past_limit", f"the record is nested over {limits.NESTING} deep")
+        return too_deep()
     except (TypeError, ValueError):
         return Unreadable("wrong_type", "the record holds a value that JSON cannot")
     # JSON has no NaN, and the null that is written for it would pass for a missing value.

@@ -1,8 +1,6 @@
 """Parses JSON records into cells, one column for each field that is read."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
-from operator import attrgetter
+from collections.abc import Iterator, Sequence
 from typing import Any, Final
 
 import msgspec
@@ -12,17 +10,17 @@ from pipeline.intake.cards import holds_card
 from pipeline.intake.cells import Cells, Scalar, cells_of
 from pipeline.intake.faults import Faults, Unreadable
 from pipeline.intake.fields import ROLES, Fields, is_entered, is_read, role_of
+from pipeline.intake.shapes import Path, Row, shape_of
+from pipeline.intake.syntax import (
+    Record,
+    check_whole,
+    is_object,
+    is_too_large,
+    members_of,
+    too_deep,
+    value_of,
+)
 
-# A record that an earlier step has refused keeps its place in the batch.
-Record = bytes | Unreadable | None
-Path = tuple[str, ...]
-Row = Sequence[Scalar | bytes]
-
-_NOT_FINITE: Final = re.compile(rb"[:,\[]\s*-?(NaN|Infinity)\s*[,}\]]")
-_LONE_SURROGATE: Final = re.compile(rb"\\ud[89ab][0-9a-f]{2}(?!\\u)", re.IGNORECASE)
-_SCALAR: Final = msgspec.json.Decoder(Scalar)
-_OBJECT: Final = msgspec.json.Decoder(dict[str, msgspec.Raw] | None)
-_OPEN_OBJECT, _OPEN_ARRAY = b"{["
 _MOST_PATHS: Final = 2 * limits.FIELDS
 
 
@@ -45,7 +43,7 @@ class RecordParser:
         remaining, walked = iter(_within_size(records)), 0
         while True:
             try:
-                rows.extend(map(self._row_of, map(self._decode, remaining)))
+                rows.extend(map(self._shape.row_of, map(self._shape.decode, remaining)))
                 break
             except (ValueError, TypeError, RecursionError):
                 walked += 1
@@ -71,6 +69,8 @@ class RecordParser:
             if len(found) == limits.FIELDS:
                 raise Unreadable("past_limit", f"the record has over {limits.FIELDS} fields")
             read = self._is_read(path, name)
+            if read and name in self._fields.keep:
+                check_whole(raw, name)
             found.append((path, name, read, value_of(raw, name) if read else None))
         for path, name, read, _ in found:
             if path not in self._paths and self._has_room_for(name):
@@ -84,13 +84,13 @@ class RecordParser:
         self, members: dict[str, msgspec.Raw], parent: Path
     ) -> Iterator[tuple[Path, msgspec.Raw]]:
         if len(parent) >= limits.NESTING:
-            raise Unreadable("past_limit", f"the record is nested over {limits.NESTING} deep")
+            raise too_deep()
         for key, raw in members.items():
             path = (*parent, key)
             name = ".".join(path)
             if len(name) > limits.NAME_BYTES:
                 raise Unreadable("past_limit", f"a field's name is over {limits.NAME_BYTES} long")
-            entered = memoryview(raw)[0] == _OPEN_OBJECT and is_entered(self._fields, name)
+            entered = is_object(raw) and is_entered(self._fields, name)
             if entered:
                 yield from self._leaves(members_of(raw), path)
             if not entered or name in self._fields.keep:
@@ -112,52 +112,8 @@ class RecordParser:
             for path, read in self._paths.items()
             if not read or self._columns[".".join(path)] == path
         }
-        attributes: dict[Path, str] = {}
-        self._decode: Callable[[Any], Any] = msgspec.json.Decoder(
-            _struct_for(paths, (), "", attributes, self._fields.keep)
-        ).decode
-        names = [attributes.get(path, "null") for path in self._columns.values()]
-        self._row_of: Callable[[Any], Row] = (
-            attrgetter(*names)
-            if len(names) > 1
-            else lambda record: [attrgetter(name)(record) for name in names]
-        )
+        self._shape = shape_of(paths, list(self._columns.values()), self._fields.keep)
         self._grown = False
-
-
-def _struct_for(
-    paths: dict[Path, bool],
-    parent: Path,
-    prefix: str,
-    attributes: dict[Path, str],
-    kept: tuple[str, ...],
-) -> type[msgspec.Struct]:
-    """A type that takes just the known fields under `parent`. Notes where each one lands."""
-    children: dict[str, dict[Path, bool]] = {}
-    for path, read in paths.items():
-        # msgspec cannot match a key that JSON has to escape.
-        if not re.search(r'["\\\x00-\x1f]', path[len(parent)]):
-            children.setdefault(path[len(parent)], {})[path] = read
-    members: list[tuple[str, Any, Any]] = []
-    for place, (key, below) in enumerate(children.items()):
-        path, attribute = (*parent, key), f"f{place}"
-        deeper = {other: read for other, read in below.items() if other != path}
-        if deeper and ".".join(path) not in kept:
-            inner = _struct_for(deeper, path, f"{prefix}{attribute}.", attributes, kept)
-            members.append((attribute, inner, msgspec.field(default=inner(), name=key)))
-            continue
-        if below.get(path):
-            attributes[path] = prefix + attribute
-        kind = Scalar if any(below.values()) else msgspec.Raw
-        members.append((attribute, kind, msgspec.field(default=None, name=key)))
-    return msgspec.defstruct(
-        "Record",
-        members,
-        namespace={"null": None},
-        forbid_unknown_fields=True,
-        frozen=True,
-        gc=False,
-    )
 
 
 def _within_size(records: Sequence[Any]) -> Sequence[Any]:
@@ -167,55 +123,4 @@ def _within_size(records: Sequence[Any]) -> Sequence[Any]:
             return records
     except TypeError:
         pass
-    return [None if _is_too_large(record) else record for record in records]
-
-
-def _is_too_large(record: object) -> bool:
-    return isinstance(record, bytes | msgspec.Raw) and len(record) > limits.RECORD_BYTES
-
-
-def members_of(record: Record | msgspec.Raw) -> dict[str, msgspec.Raw]:
-    """The members of a JSON object, each still unparsed."""
-    if isinstance(record, Unreadable):
-        raise record
-    if record is None:
-        raise Unreadable("null", "the record is a tombstone: it has no value")
-    if _is_too_large(record):
-        raise Unreadable("past_limit", f"the record is over {limits.RECORD_BYTES:,} bytes")
-    try:
-        members: dict[str, msgspec.Raw] | None = _OBJECT.decode(record)
-    except msgspec.ValidationError:
-        raise Unreadable("wrong_type", "the record is not a JSON object") from None
-    except RecursionError:
-        raise Unreadable("past_limit", f"the record is nested over {limits.NESTING} deep") from None
-    except ValueError as error:
-        raise _malformed(record, error) from None
-    if members is None:
-        raise Unreadable("null", "the record is null")
-    return members
-
-
-def value_of(raw: msgspec.Raw, name: str) -> Scalar | bytes:
-    """A scalar, or the JSON of an array or an object."""
-    if memoryview(raw)[0] in (_OPEN_OBJECT, _OPEN_ARRAY):
-        return bytes(raw)
-    try:
-        value: Scalar = _SCALAR.decode(raw)
-    except msgspec.ValidationError:
-        raise Unreadable("bad_number", f"the number in {name!r} is out of range") from None
-    except ValueError as error:
-        raise _malformed(raw, error) from None
-    return value
-
-
-def _malformed(record: bytes | msgspec.Raw, error: ValueError) -> Unreadable:
-    if bytes(record).startswith(b"\0"):
-        return Unreadable("not_json", "the record is not JSON; Avro needs a schema registry")
-    if isinstance(error, UnicodeError) or "utf-8" in str(error).lower():
-        return Unreadable("bad_encoding", "the record is not valid UTF-8")
-    if "surrogate" in str(error) or _LONE_SURROGATE.search(record):
-        return Unreadable("bad_encoding", "a string has half of a UTF-16 surrogate pair")
-    if _NOT_FINITE.search(record):
-        return Unreadable("bad_number", "a number is NaN or infinite, which JSON does not allow")
-    cause = str(error).removeprefix("JSON is malformed: ").lower()
-    return Unreadable("not_json", f"the record is not JSON: {cause}")
+    return [None if is_too_large(record) else record for record in records]

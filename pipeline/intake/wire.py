@@ -13,8 +13,8 @@ from pipeline import limits
 from pipeline.intake.faults import Unreadable
 from pipeline.intake.fields import Fields
 from pipeline.intake.objects import as_record
-from pipeline.intake.records import Record
 from pipeline.intake.registry import Registered, SchemaRegistry
+from pipeline.intake.syntax import Record
 
 _HEADER_BYTES: Final = 5
 _MOST_SCHEMAS: Final = 1000

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate, islice
+from operator import itemgetter
 from typing import Any, Final
 
 from pipeline import limits
@@ -24,7 +25,7 @@ _LINE_END: Final = re.compile(r"\r\n?|\n")
 _UNDECODED: Final = re.compile("[\udc80-\udcff]")
 _TOTALS: Final = ("total", "totals", "grand total", "sum")
 
-Row = list[str]
+Row = tuple[str, ...]  # the garbage collector soon stops visiting a tuple, but never a list
 
 
 class Delimited:
@@ -38,7 +39,7 @@ class Delimited:
         self.form = "TSV" if self._dialect["delimiter"] == "\t" else "CSV"
         with source.open() as opened:
             rows, _ = next(self._numbered_rows(opened), ([], []))
-        rows = [row for row in rows[:SAMPLE_ROWS] if not _is_blank(row)] or [[]]
+        rows = [row for row in rows[:SAMPLE_ROWS] if not _is_blank(row)] or [()]
         if len(rows[0]) > limits.FIELDS:
             raise BadInput(f"{source.name} has over {limits.FIELDS} columns")
         self._has_header = is_header(rows) if options.header is None else options.header
@@ -83,7 +84,7 @@ class Delimited:
             try:
                 while opened.content.tell() < until:
                     before = len(rows)
-                    rows.extend(islice(reader, _ROWS_A_STEP))
+                    rows.extend(map(tuple, islice(reader, _ROWS_A_STEP)))
                     if len(rows) == before:
                         break
             except csv.Error as error:
@@ -98,7 +99,7 @@ class Delimited:
         """A quick test. Blank rows and totals start with a blank cell or end the file."""
         return (
             set(map(len, rows)) == {len(self._names)}
-            and all(row[0].strip() for row in rows)
+            and all(map(str.strip, map(itemgetter(0), rows)))
             and not _is_total(rows[-1])
         )
 
@@ -109,7 +110,7 @@ class Delimited:
                 message = f"it has {len(row)} cells, and the first row has {width}"
                 hint = "" if len(row) < width else "; to pass over a title, add --skip-lines N"
                 faults[at] = Unreadable("bad_row", message + hint)
-            del row[width:]
+            rows[at] = row[:width]
         if rows and _is_total(rows[-1]):
             faults[len(rows) - 1] = Unreadable("bad_row", "it is a row of totals")
         return faults
