@@ -1,0 +1,77 @@
+"""The order of a replay. A late label is only late if the rows come in order of time."""
+
+from collections.abc import Iterable, Iterator
+from typing import Final
+
+import numpy as np
+
+from pipeline.intake.batches import Events, Rows
+from pipeline.intake.events import select
+from scoring.ragged import Array, blank, concatenate, take
+
+_ROWS_A_BATCH: Final = 8192
+
+
+class OutOfOrder(Exception):
+    """A row is older than one before it, so it would be scored with labels from its future."""
+
+
+def in_order(batches: Iterable[Rows], slack: float) -> Iterator[Rows]:
+    """The batches, until one has a row that is more than `slack` seconds out of order."""
+    latest = -np.inf
+    for rows in batches:
+        clock = np.maximum(np.maximum.accumulate(rows.events.times), latest)
+        if (clock - rows.events.times).max() > slack:
+            raise OutOfOrder
+        latest = clock[-1]
+        yield rows
+
+
+def sorted_by_time(batches: Iterable[Rows]) -> tuple[list[Rows], Array]:
+    """All the rows, held in memory, and where in the file each one was."""
+    parts = list(batches)
+    if not parts:
+        return [], np.zeros(0, np.int64)
+    whole = _joined(parts)
+    order = whole.events.times.argsort(kind="stable")
+    starts = range(0, len(order), _ROWS_A_BATCH)
+    return [some_rows(whole, order[start : start + _ROWS_A_BATCH]) for start in starts], order
+
+
+def some_rows(rows: Rows, chosen: Array) -> Rows:
+    return Rows(
+        select(rows.events, chosen),
+        rows.labels[chosen],
+        rows.labelled_at[chosen],
+        take(rows.kinds, chosen),
+        rows.timed,
+    )
+
+
+def _joined(batches: list[Rows]) -> Rows:
+    parts = [rows.events for rows in batches]
+    events = Events(
+        ids=concatenate([part.ids for part in parts]),
+        times=np.concatenate([part.times for part in parts]),
+        users=concatenate([part.users for part in parts]),
+        texts=concatenate([part.texts for part in parts]),
+        details=concatenate([part.details for part in parts]),
+        amounts=np.concatenate([part.amounts for part in parts]),
+        currencies=concatenate([part.currencies for part in parts]),
+        entities={
+            name: concatenate([part.entities.get(name, blank(len(part))) for part in parts])
+            for name in sorted({name for part in parts for name in part.entities})
+        },
+        bayes_factors=np.concatenate([part.bayes_factors for part in parts]),
+        extras={
+            path: [value for part in parts for value in part.extras[path]]
+            for path in parts[0].extras
+        },
+    )
+    return Rows(
+        events,
+        np.concatenate([rows.labels for rows in batches]),
+        np.concatenate([rows.labelled_at for rows in batches]),
+        concatenate([rows.kinds for rows in batches]),
+        batches[0].timed,
+    )

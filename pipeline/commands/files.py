@@ -1,0 +1,138 @@
+"""What the commands that take a FILE share: its options, its detector and a progress bar."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from pipeline.intake.batches import Rows
+    from pipeline.intake.files.naming import Roles
+    from pipeline.intake.files.reading import InputFile
+    from pipeline.settings.detector import DetectorSettings
+    from pipeline.settings.service import Settings
+
+Item = TypeVar("Item")
+
+
+def _role_and_column(text: str) -> tuple[str, str]:
+    role, equals, column = text.partition("=")
+    if not equals:
+        raise click.BadParameter("write it as ROLE=COLUMN, such as text=CONTENT")
+    return role.strip().lower(), column.strip()
+
+
+def _character(text: str) -> str:
+    character = "\t" if text in ("tab", r"\t") else text
+    if len(character) != 1 or character in '"\r\n':
+        raise click.BadParameter("give one character, or the word tab")
+    return character
+
+
+_OPTIONS: Final[dict[tuple[str, str], dict[str, Any]]] = {
+    ("--map", "mapping"): {
+        "type": _role_and_column,
+        "multiple": True,
+        "metavar": "ROLE=COLUMN",
+        "help": "Name a column, as in text=CONTENT or ignore=NOTES. `inspect` shows the roles.",
+    },
+    ("--label", "label"): {"metavar": "WORD", "help": "Give every row this label."},
+    ("--bad-label", "bad_labels"): {
+        "multiple": True,
+        "metavar": "WORD",
+        "help": "A further spelling of spam or fraud.",
+    },
+    ("--good-label", "good_labels"): {
+        "multiple": True,
+        "metavar": "WORD",
+        "help": "A further spelling of ham or legit.",
+    },
+    ("--encoding", "encoding"): {"metavar": "NAME", "help": "Where it is not UTF-8."},
+    ("--delimiter", "delimiter"): {"type": _character, "metavar": "C", "help": "Between cells."},
+    ("--header/--no-header", "header"): {"default": None, "help": "The first row has names."},
+    ("--quotes/--no-quotes", "quotes"): {"default": None, "help": "Quotes enclose cells."},
+    ("--skip-lines", "skip_lines"): {
+        "type": click.IntRange(0, 1_000_000),
+        "default": 0,
+        "metavar": "N",
+        "help": "Pass over a title.",
+    },
+    ("--decimal", "decimal"): {"type": click.Choice(".,"), "help": "The mark before the cents."},
+    ("--time-format", "time_format"): {"metavar": "FORMAT", "help": "Such as '%d/%m/%Y %H:%M'."},
+    ("--skip-bad-rows", "skip_bad_rows"): {"is_flag": True, "help": "Name each one, and go on."},
+}
+
+
+class FileRequest(NamedTuple):
+    name: str
+    detector: str | None
+    options: dict[str, Any]
+
+
+def file_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds FILE and the options for reading it. The command gets them as `request`."""
+
+    @functools.wraps(command)
+    def gathered(file: str, detector: str | None, **given: Any) -> None:
+        options = {name: given.pop(name) for _, name in _OPTIONS}
+        command(request=FileRequest(file, detector, options), **given)
+
+    for names, details in reversed(_OPTIONS.items()):
+        click.option(*names, **details)(gathered)
+    click.option("--detector", metavar="NAME", help="Where the columns leave doubt.")(gathered)
+    return click.argument("file")(gathered)
+
+
+class Input(NamedTuple):
+    """An open file, and the detector that it is for."""
+
+    file: InputFile
+    roles: Roles
+    detector: str
+    settings: DetectorSettings
+
+    def rows(self, card_key: bytes, doing: str) -> Iterator[Rows]:
+        return self.shown(self.file.rows(self.roles, card_key), doing)
+
+    def shown(self, batches: Iterable[Item], doing: str) -> Iterator[Item]:
+        """The batches, under a progress bar if a person is watching."""
+        if not sys.stderr.isatty():
+            yield from batches
+            return
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(doing, total=1)
+            for batch in batches:
+                yield batch
+                bar.update(task, completed=self.file.share_read)
+
+    def require_labels(self) -> None:
+        if self.file.options.label is None and self.roles.label not in self.file.table.sample:
+            advice = "name one with --map label=COLUMN, or give every row one with --label"
+            raise self.file.lacks("label column", advice)
+
+
+@contextmanager
+def open_input(request: FileRequest, settings: Settings, *, events: bool = True) -> Iterator[Input]:
+    """With `events` false, a file that holds only ids and labels will do."""
+    from pipeline.intake.files.choosing import choose_detector
+    from pipeline.intake.files.options import FileOptions
+    from pipeline.intake.files.reading import open_file
+
+    live = {name: one.fields for name, one in settings.detectors.items() if not one.shadow_of}
+    candidates = [settings.detector(request.detector).fields] if request.detector else live.values()
+    with open_file(request.name, FileOptions(**request.options)) as file:
+        file.on_skip = lambda message: click.echo(f"skipped {message}", sys.stderr)
+        if events and not any(file.has_events(file.roles(one).fields) for one in candidates):
+            advice = "name one with --map text=COLUMN or --map amount=COLUMN"
+            raise file.lacks("text, mail or amount to score", advice)
+        name = request.detector or choose_detector(file, live)
+        chosen = settings.detector(name)
+        yield Input(file, file.roles(chosen.fields), name, chosen)
