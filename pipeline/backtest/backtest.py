@@ -9,13 +9,13 @@ from pipeline.backtest import mistakes, ordering
 from pipeline.backtest.charts import charts_of
 from pipeline.backtest.running import Run, new_replay, run
 from pipeline.backtest.summary import Measured, Summary, measure, summarize
-from pipeline.commands.files import Input
 from pipeline.detector.detector import Scored
 from pipeline.detector.records import encode_lines, score_records
 from pipeline.detector.replay import Replay
 from pipeline.errors import BadInput
 from pipeline.intake.batches import Rows
 from pipeline.intake.cards import without_digests
+from pipeline.intake.files.inputs import Input
 from pipeline.intake.times import read_time
 from scoring.ragged import Array
 
@@ -110,4 +110,8 @@ class Backtest:
 
     def _early(self) -> Array:
         start, times = self._choices.measure_from, self._run.times
-        return np.arange(len(times)) + 1 < float(start) if start.isdecimal() else times < read_time(start)
+        return (
+            np.arange(len(times)) + 1 < float(start)
+            if start.isdecimal()
+            else times < read_time(start)
+        )

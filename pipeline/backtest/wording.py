@@ -108,5 +108,7 @@ def as_text(summary: Summary) -> str:
         rows.append(Line("Rules", ["hits", "precision"]))
         rows += [Line(f"  {name}", values) for name, values in rule_lines(summary)]
     width = max(len(row.name) for row in rows)
-    table = [(f"{name:{width}}" + "".join(f"{v:>13}" for v in values)).rstrip() for name, values in rows]
+    table = [
+        (f"{name:{width}}" + "".join(f"{v:>13}" for v in values)).rstrip() for name, values in rows
+    ]
     return "\n".join([headline(summary), "", *table, "", *notes(summary)])

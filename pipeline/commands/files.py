@@ -4,20 +4,15 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 import click
 
 if TYPE_CHECKING:
-    from pipeline.intake.batches import Rows
-    from pipeline.intake.files.naming import Roles
-    from pipeline.intake.files.reading import InputFile
-    from pipeline.settings.detector import DetectorSettings
+    from pipeline.intake.files.inputs import Input
     from pipeline.settings.service import Settings
-
-Item = TypeVar("Item")
 
 
 def _role_and_column(text: str) -> tuple[str, str]:
@@ -88,51 +83,21 @@ def file_options(command: Callable[..., None]) -> Callable[..., None]:
     return click.argument("file")(gathered)
 
 
-class Input(NamedTuple):
-    """An open file, and the detector that it is for."""
-
-    file: InputFile
-    roles: Roles
-    detector: str
-    settings: DetectorSettings
-
-    def rows(self, card_key: bytes, doing: str) -> Iterator[Rows]:
-        return self.shown(self.file.rows(self.roles, card_key), doing)
-
-    def shown(self, batches: Iterable[Item], doing: str) -> Iterator[Item]:
-        """The batches, under a progress bar if a person is watching."""
-        if not sys.stderr.isatty():
-            yield from batches
-            return
-        from rich.console import Console
-        from rich.progress import Progress
-
-        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task(doing, total=1)
-            for batch in batches:
-                yield batch
-                bar.update(task, completed=self.file.share_read)
-
-    def require_labels(self) -> None:
-        if self.file.options.label is None and self.roles.label not in self.file.table.sample:
-            advice = "name one with --map label=COLUMN, or give every row one with --label"
-            raise self.file.lacks("label column", advice)
-
-
 @contextmanager
 def open_input(request: FileRequest, settings: Settings, *, events: bool = True) -> Iterator[Input]:
     """With `events` false, a file that holds only ids and labels will do."""
     from pipeline.intake.files.choosing import choose_detector
+    from pipeline.intake.files.inputs import Input
     from pipeline.intake.files.options import FileOptions
     from pipeline.intake.files.reading import open_file
 
-    live = {name: one.fields for name, one in settings.detectors.items() if not one.shadow_of}
-    candidates = [settings.detector(request.detector).fields] if request.detector else live.values()
+    names = [request.detector] if request.detector else settings.detectors
+    candidates = [settings.detector(name).fields for name in names]
     with open_file(request.name, FileOptions(**request.options)) as file:
         file.on_skip = lambda message: click.echo(f"skipped {message}", sys.stderr)
         if events and not any(file.has_events(file.roles(one).fields) for one in candidates):
             advice = "name one with --map text=COLUMN or --map amount=COLUMN"
             raise file.lacks("text, mail or amount to score", advice)
-        name = request.detector or choose_detector(file, live)
+        name = request.detector or choose_detector(file, settings)
         chosen = settings.detector(name)
         yield Input(file, file.roles(chosen.fields), name, chosen)

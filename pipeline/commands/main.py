@@ -4,6 +4,8 @@ import sys
 
 import click
 
+from pipeline.commands.backtest import backtest
+from pipeline.commands.inspect import inspect
 from pipeline.commands.plan import plan
 from pipeline.errors import Failure
 
@@ -14,6 +16,8 @@ def deciban() -> None:
     """Score messages and transactions for spam and fraud, and learn from labels."""
 
 
+deciban.add_command(backtest)
+deciban.add_command(inspect)
 deciban.add_command(plan)
 
 

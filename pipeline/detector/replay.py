@@ -1,5 +1,6 @@
 """Runs labelled history through a detector, learning each label when it would have arrived."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +32,13 @@ class Replay:
         self._clock = -np.inf
         self.pending: list[Taught] = []  # each in the order of its lessons' times
 
-    def step(self, rows: Rows) -> tuple[Scored, Taught]:
-        """Score the next rows. Also returns what was learnt on the way."""
+    def step(
+        self, rows: Rows, when_scored: Callable[[Scored], None] | None = None
+    ) -> tuple[Scored, Taught]:
+        """Score the next rows. Also returns what was learnt on the way.
+
+        `when_scored` is called while the model is still the one that scored the last row.
+        """
         new, forgotten = self.detector.cases_of(rows.events, self._origin)
         lessons = self._lessons(rows, forgotten)
         clock = self._advance(rows.events.times)
@@ -48,7 +54,8 @@ class Replay:
         first = len(cases.facts) - len(new.facts)
         now["due"] += first
         now = now.take(np.lexsort((now["time"], now["due"])))
-        undo = self.detector.weigh(cases, first, now)
+        before_last = now["due"].searchsorted(len(cases.facts))
+        undo = self.detector.weigh(cases, first, now[:before_last])
 
         # The kernel wrote to the joined copy.
         new = new._replace(
@@ -57,11 +64,14 @@ class Replay:
                 data=cases.mentions.data[cases.mentions.offsets[first] :]
             ),
         )
-        adjustments = self.detector.decide(rows.events, new)
+        scored = Scored(rows.events, new, self.detector.decide(rows.events, new), forgotten, undo)
+        if when_scored:
+            when_scored(scored)
+        self.detector.learn(cases, now[before_last:])
         if later.any():
             waiting = lessons[later]
             self.pending.append(_compact(new, waiting.take(waiting["time"].argsort(kind="stable"))))
-        return Scored(rows.events, new, adjustments, forgotten, undo), Taught(cases, now)
+        return scored, Taught(cases, now)
 
     def finish(self) -> list[Taught]:
         """Learn the labels that arrive after the last event."""

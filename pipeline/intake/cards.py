@@ -27,6 +27,7 @@ _ISSUED: Final = re.compile(
     r"|(5[06-8]|6\d)\d{11,17}"
 )
 _DOUBLED: Final = str.maketrans("0123456789", "0246813579")
+_DIGEST: Final = b"[a-p]{12}"
 _LETTERS: Final = str.maketrans("0123456789", "ghijklmnop")
 
 
@@ -74,6 +75,14 @@ def mask_cards(text: str, key: bytes) -> str:
                 pieces += [text[done : found.start()], _stand_in(digits, key)]
                 done = found.end()
     return "".join([*pieces, text[done:]])
+
+
+def without_digests(output: bytes) -> bytes:
+    """For output made under a key that is no secret, whose digests could be searched through."""
+    digests = set(re.findall(b"card-(%b)-" % _DIGEST, output))
+    if not digests:
+        return output
+    return re.sub(_DIGEST, lambda found: b"hidden" if found[0] in digests else found[0], output)
 
 
 def scrub(value: Any, key: bytes) -> Any:

@@ -1,16 +1,17 @@
 """Which detector a file is for, where its columns leave no doubt."""
 
-from collections.abc import Mapping
 from typing import Final
 
 from pipeline.errors import BadInput
 from pipeline.intake.fields import ROLES, Fields
 from pipeline.intake.files.reading import InputFile
+from pipeline.settings.service import Settings
 
 _DETECTOR_OF_LABEL: Final = {"spam": "spam", "ham": "spam", "fraud": "fraud", "legit": "fraud"}
 
 
-def choose_detector(file: InputFile, detectors: Mapping[str, Fields]) -> str:
+def choose_detector(file: InputFile, settings: Settings) -> str:
+    detectors = {name: one.fields for name, one in settings.detectors.items() if not one.shadow_of}
     names = (
         (list(detectors) if len(detectors) == 1 else None)
         or [name for name, fields in detectors.items() if _has_own_paths(file, fields)]

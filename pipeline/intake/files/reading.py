@@ -46,7 +46,7 @@ class InputFile:
         self.name = "standard input" if name == "-" else name
         self.table, self.options = table, options
         self.share_read = 0.0
-        self.skipped = 0
+        self.skipped = self._skipped_this_time = 0
         self.on_skip: Callable[[str], None] = lambda message: None
 
     def roles(self, settings: Fields) -> Roles:
@@ -91,7 +91,7 @@ class InputFile:
     def stretches(self, roles: Roles) -> Iterator[Stretch]:
         options, fields = self.options, roles.fields
         keep = (*fields.keep, roles.label, roles.labelled_at, roles.kind)
-        spellers = {}
+        spellers, self._skipped_this_time = {}, 0
         if options.decimal:
             spellers[fields.amount] = plain_amount(options.decimal)
         if options.time_format:
@@ -106,12 +106,14 @@ class InputFile:
     def accept(self, stretch: Stretch) -> Array:
         """The rows that have no fault. Any other stops the reading, or is reported as skipped."""
         for row, fault in sorted(stretch.faults.items()):
-            message = f"{self.name}, {self.table.place} {stretch.places[row]}: {fault}"
+            advice = f"; {_ADVICE[fault.reason]}" if fault.reason in _ADVICE else ""
+            message = f"{self.name}, {self.table.place} {stretch.places[row]}: {fault}{advice}"
             if not self.options.skip_bad_rows:
-                advice = f"; {_ADVICE[fault.reason]}" if fault.reason in _ADVICE else ""
-                raise BadInput(f"{message}{advice}. To go on past bad rows, add --skip-bad-rows")
-            self.skipped += 1
-            self.on_skip(message)
+                raise BadInput(f"{message}. To go on past bad rows, add --skip-bad-rows")
+            self._skipped_this_time += 1
+            if self._skipped_this_time > self.skipped:  # a second reading reports nothing twice
+                self.skipped += 1
+                self.on_skip(message)
         return accepted_rows(len(stretch.places), stretch.faults)
 
 
