@@ -32,7 +32,7 @@ def sorted_by_time(batches: Iterable[Rows]) -> tuple[list[Rows], Array]:
     parts = list(batches)
     if not parts:
         return [], np.zeros(0, np.int64)
-    whole = _joined(parts)
+    whole = joined(parts)
     order = whole.events.times.argsort(kind="stable")
     starts = range(0, len(order), _ROWS_A_BATCH)
     return [some_rows(whole, order[start : start + _ROWS_A_BATCH]) for start in starts], order
@@ -48,7 +48,7 @@ def some_rows(rows: Rows, chosen: Array) -> Rows:
     )
 
 
-def _joined(batches: list[Rows]) -> Rows:
+def joined(batches: list[Rows]) -> Rows:
     parts = [rows.events for rows in batches]
     events = Events(
         ids=concatenate([part.ids for part in parts]),
