@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from scoring import ragged
 from scoring.kernel import inlined
-from scoring.ragged import Array, Ragged, row
+from scoring.ragged import Array, Ragged, Record, row
 
 ALLOW: Final = 0
 REVIEW: Final = 1
@@ -33,6 +33,8 @@ FACT: Final = np.dtype(
         ("adjustment", "f4"),  # rules, and a Bayes factor that came with the event
         ("threshold", "f4"),  # the probability above which it would not be allowed
         ("chance", "f4"),  # of being put before a reviewer: 1 for an alert
+        ("doubt", "f4"),  # how far the model's evidence may have been off
+        ("period", "u4"),  # in which its outcome is counted
         ("skew", "f4"),  # added to a time that strays from the stream's, for histories
         ("size", "i1"),  # the amount against its currency's others
         ("oddness", "u1"),  # how rare so high an amount is
@@ -80,6 +82,11 @@ def concatenate(batches: Sequence[Cases]) -> Cases:
     facts, *columns = zip(*batches, strict=True)
     joined = np.concatenate([part.view(np.uint8) for part in facts]).view(FACT)
     return Cases(joined, *(ragged.concatenate(parts) for parts in columns))
+
+
+@inlined
+def score_of(fact: Record) -> float:
+    return float(np.float64(fact.prior) + fact.evidence + fact.adjustment)
 
 
 def log_odds(facts: Array) -> NDArray[np.float64]:

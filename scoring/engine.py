@@ -11,21 +11,27 @@ from scoring.history import activity, entities
 from scoring.history.model import chance_of_study, study, unstudy, weigh_history
 from scoring.kernel import inner, kernel
 from scoring.model import Model
-from scoring.odds import logit
-from scoring.outcomes.quality import note_outcome
-from scoring.prior.base_rate import base_rate, enter_label, note_score, withdraw_label
+from scoring.prior.base_rate import doubt, enter_label, live_prior, withdraw_label
+from scoring.prior.mix import note_score
+from scoring.prior.weighing import weigh_lessons, withdraw_lessons
 from scoring.ragged import Array, Ragged, Record, copy_into, row
 from scoring.regression import step
 from scoring.text.model import assess_text, weigh_text
 
 
-@kernel
 def replay(model: Model, cases: Cases, first: int, lessons: Array, undo: Array) -> None:
     """Score the cases from row `first` on, and learn each lesson when it is due.
 
     With no lessons this scores a batch; with no case left to score it learns a batch of labels.
     Lessons come in the order of `due`. `undo` gets a row for each mention that is scored.
     """
+    if len(lessons):
+        weigh_lessons(model, cases.facts, lessons)
+    _replay(model, cases, first, lessons, undo)
+
+
+@kernel
+def _replay(model: Model, cases: Cases, first: int, lessons: Array, undo: Array) -> None:
     for lesson in lessons:
         due = min(max(lesson.due, first), len(cases.facts))
         _score(model, cases, first, due, undo)
@@ -48,23 +54,24 @@ def _score(model: Model, cases: Cases, start: int, stop: int, undo: Array) -> No
                 mention.key = fingerprint
     for index in range(start, stop):
         fact = cases.facts[index]
-        fact.prior = logit(base_rate(learnt.labels, live.scores, policy))
+        fact.prior = live_prior(learnt.labels, live.scores, policy)
+        fact.doubt = doubt(learnt.labels)
         known, mentions = learnt.reputations.rows, row(cases.mentions, index)
         entities.take_readings(
             live.activity, live.traffic, known, fact, cases.mentions, index, undo
         )
         fact.evidence += weigh_history(learnt.history, scratch.history, fact, mentions)
         fact.model = learnt.label_count[0]
-        note_score(live.scores, policy, fact)
+        note_score(live.scores, fact)
 
 
 @inner
 def _learn(model: Model, cases: Cases, lesson: Record) -> None:
     """The text learns from a label first, and the history learns what the text left over."""
-    learnt, live, scratch, policy, key = model
+    learnt, _, scratch, policy, key = model
     index, bias = lesson.case, learnt.bias[0]
     fact, mentions = cases.facts[index], row(cases.mentions, index)
-    log_odds = enter_label(learnt.labels, live.scores, policy, fact, lesson)
+    log_odds = enter_label(learnt.labels, policy, fact, lesson)
     if has_text(cases, index):
         text, variance, words = assess_text(learnt.text, scratch.text, key, cases, index)
         log_odds += bias.mean + text
@@ -78,24 +85,26 @@ def _learn(model: Model, cases: Cases, lesson: Record) -> None:
     if lesson.studied:
         study(learnt.history, scratch.history, fact, mentions, lesson, log_odds)
     entities.judge(learnt.reputations, fact, mentions, lesson.label)
-    note_outcome(learnt.outcomes, policy, fact, lesson, 1)
     learnt.label_count[0] += 1
 
 
-@kernel
 def unlearn(model: Model, cases: Cases, lessons: Array, receipts: Ragged) -> None:
     """Take lessons back. The ledger keeps no text, so the cases come with `text_receipts`."""
-    learnt, _, scratch, policy, _ = model
+    withdraw_lessons(model, cases.facts, lessons)
+    _unlearn(model, cases, lessons, receipts)
+
+
+@kernel
+def _unlearn(model: Model, cases: Cases, lessons: Array, receipts: Ragged) -> None:
+    learnt, _, scratch, _, _ = model
     for lesson in lessons:
-        fact = cases.facts[lesson.case]
         words = copy_into(scratch.text.inputs.tokens, 0, row(receipts, lesson.case))
         evidence.unlearn(learnt.text, scratch.text.inputs, words, lesson)
-        mentions = row(cases.mentions, lesson.case)
+        fact, mentions = cases.facts[lesson.case], row(cases.mentions, lesson.case)
         if lesson.studied:
             unstudy(learnt.history, scratch.history, fact, mentions, lesson)
         entities.withdraw(learnt.reputations, fact, mentions, lesson.label)
-        withdraw_label(learnt.labels, fact, lesson)
-        note_outcome(learnt.outcomes, policy, fact, lesson, -1)
+        withdraw_label(learnt.labels, lesson)
         learnt.label_count[0] -= 1
 
 
@@ -116,7 +125,7 @@ def follow(model: Model, facts: Array, mentions: Ragged, undo: Array) -> None:
 @kernel
 def _follow_traffic(model: Model, facts: Array) -> None:
     for fact in facts:
-        note_score(model.live.scores, model.policy, fact)
+        note_score(model.live.scores, fact)
         note_decision(model.live.budgets, model.policy, fact)
 
 

@@ -21,6 +21,8 @@ LESSON: Final = np.dtype(
         ("label", "i1"),  # 1 for bad, 0 for good
         ("channel", "u1"),
         # Filled in by learning, and kept in the ledger so that the label can be taken back.
+        ("fair", "u1"),  # it was chosen in a known way, which `prior` allows for
+        ("prior", "f4"),
         ("weight", "f4"),
         ("pull", "f4"),
         ("studied", "f4"),  # the chance with which history drew it to learn from; 0 if it did not

@@ -11,9 +11,10 @@ from scoring.history.activity import Activity, new_activity
 from scoring.history.model import History, HistoryScratch, new_history, new_history_scratch
 from scoring.history.reputations import new_reputations
 from scoring.history.traffic import Traffic, new_traffic
-from scoring.outcomes.quality import Outcomes, new_outcomes
+from scoring.outcomes.tally import Outcomes, new_outcomes
 from scoring.policy import Policy
-from scoring.prior.base_rate import LabelBook, ScoreMix, new_label_book, new_score_mix
+from scoring.prior.base_rate import LabelBook, new_label_book
+from scoring.prior.mix import ScoreMix, new_score_mix
 from scoring.ragged import Array
 from scoring.tables import Table
 from scoring.text.model import TextScratch, new_text_evidence, new_text_scratch

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+from scoring.kernel import inlined
+
 
 class Policy(NamedTuple):
     base_rate: float = 0.1
@@ -17,3 +19,12 @@ class Policy(NamedTuple):
     audit_rate: float = 0.01
     audits_per_day: float = 200.0
     assume_legit_after: float = math.inf  # seconds
+    quality_days: int = 7  # the window of the quality figures
+
+
+@inlined
+def stakes(policy: Policy, amount: float) -> tuple[float, float]:
+    """What a miss and what a false alarm would cost on an event of this amount."""
+    size = 0.0 if math.isnan(amount) else abs(amount)
+    miss = policy.miss_cost + policy.miss_cost_share * size
+    return miss, policy.false_alarm_cost + policy.false_alarm_cost_share * size

@@ -46,6 +46,7 @@ class DetectorSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, 
     audit_rate: Share = 0.01
     audits_per_day: Amount = 200
     assume_legit_after: Duration | None = None
+    quality_days: Annotated[int, Meta(ge=1, le=90)] = 7
 
     label_wait: Duration = "10m"
     journal_retention: Duration = "30d"

@@ -1,67 +1,94 @@
-"""The live base rate."""
+"""The live base rate: what the labels say, unless the mix of scores rules that out."""
 
-from typing import NamedTuple
+import math
+from typing import Final, NamedTuple
 
 import numpy as np
 
-from scoring.kernel import inner
+from scoring.cases import ALLOW, LIVE
+from scoring.hashing import mix as fold
+from scoring.kernel import inlined, inner
 from scoring.lessons import COMPLETE
-from scoring.odds import logit
+from scoring.odds import logit, sigmoid
 from scoring.policy import Policy
+from scoring.prior.mix import SETTLE_EVERY, ScoreMix
+from scoring.prior.shares import SHARE, bad_share, note_label, place_of_share
 from scoring.ragged import Array, Record
+
+BELIEF_STRENGTH: Final = 4.0  # labels
+SOURCES: Final = 32
+# Scores alone never move the odds more than a hundredfold, nor the rate past four in five: a flood
+# must not make every event an alert, and a lull must not hide the next bad one.
+FURTHEST_MOVE: Final = math.log(100)
+HIGHEST_FROM_SCORES: Final = math.log(4)
+# How far all the evidence may be off, in log-odds: a lasting part, and one that labels remove.
+LASTING_DOUBT: Final = 0.05
+YOUTHFUL_DOUBT: Final = 3.0
 
 
 class LabelBook(NamedTuple):
     """Learnt: what the labels say of the base rate, and of their own sources."""
 
-    unbiased: Array
-    others: Array
-
-
-class ScoreMix(NamedTuple):
-    """Live: what the recent scores say of the base rate."""
-
-    events: Array
+    traffic: Array  # one SHARE, from the labels that stand for all events
+    sources: Array  # of SHARE, for those that do not
+    counts: Array  # good and bad labels of any kind
 
 
 def new_label_book() -> LabelBook:
-    return LabelBook(np.zeros(2), np.zeros(2))
+    return LabelBook(np.zeros(1, SHARE), np.zeros(SOURCES, SHARE), np.zeros(2))
 
 
-def new_score_mix() -> ScoreMix:
-    return ScoreMix(np.zeros(1))
-
-
-@inner
-def base_rate(book: LabelBook, mix: ScoreMix, policy: Policy) -> float:
+@inlined
+def labelled_prior(book: LabelBook, policy: Policy) -> float:
+    """The base rate by the labels alone, in log-odds."""
     if not policy.track_base_rate:
-        return policy.base_rate
-    return float(
-        (book.unbiased[1] + 10 * policy.base_rate) / (book.unbiased[0] + book.unbiased[1] + 10)
-    )
+        return logit(policy.base_rate)
+    return logit(bad_share(book.traffic[0], policy.base_rate, BELIEF_STRENGTH))
 
 
 @inner
-def note_score(mix: ScoreMix, policy: Policy, fact: Record) -> None:
-    """Replicas replay this from the log, so it may read no learnt state: only the fact."""
-    mix.events[0] += 1
+def live_prior(book: LabelBook, mix: ScoreMix, policy: Policy) -> float:
+    """The base rate, in log-odds."""
+    labelled, verdict = labelled_prior(book, policy), mix.verdict[0]
+    if not policy.track_base_rate or verdict["events"] < SETTLE_EVERY:
+        return labelled
+    edge = min(max(labelled, verdict["low"]), verdict["high"])
+    if edge == labelled:
+        return labelled
+    # The further outside the range the labels lie, the less they hold it back from the middle.
+    outside, inside = edge - labelled, verdict["middle"] - edge
+    prior = edge + inside * outside**2 / (outside**2 + inside**2)
+    highest = max(labelled, min(labelled + FURTHEST_MOVE, HIGHEST_FROM_SCORES))
+    return float(min(max(prior, labelled - FURTHEST_MOVE), highest))
+
+
+def base_rate(book: LabelBook, mix: ScoreMix, policy: Policy) -> float:
+    return sigmoid(live_prior(book, mix, policy)) if policy.track_base_rate else policy.base_rate
+
+
+@inlined
+def doubt(book: LabelBook) -> float:
+    return LASTING_DOUBT + YOUTHFUL_DOUBT / math.sqrt(1 + min(book.counts[0], book.counts[1]))
 
 
 @inner
-def enter_label(
-    book: LabelBook, mix: ScoreMix, policy: Policy, fact: Record, lesson: Record
-) -> float:
-    """Set the lesson's weight, book it, and return the log-odds prior to learn it under."""
-    lesson.weight = 1.0
+def enter_label(book: LabelBook, policy: Policy, fact: Record, lesson: Record) -> float:
+    """Book a lesson that `weigh_lessons` has seen, and return the prior to learn it under."""
+    book.counts[lesson.label] += 1
     if lesson.channel == COMPLETE:
-        prior = logit(base_rate(book, mix, policy))
-        book.unbiased[lesson.label] += 1
-        return prior
-    prior = logit((book.others[1] + 1) / (book.others[0] + book.others[1] + 2))
-    book.others[lesson.label] += 1
-    return prior
+        prior = labelled_prior(book, policy) + fact.adjustment
+        note_label(book.traffic[0], lesson.label)
+        return float(prior)
+    if lesson.fair:
+        return float(lesson.prior)
+    # Complaints about misses and about false alarms are two streams, even from one source.
+    stream = 0 if fact.origin != LIVE else 1 + (fact.decision != ALLOW)
+    share = book.sources[place_of_share(book.sources, fold(np.uint64(lesson.source), stream))]
+    note_label(share, lesson.label)
+    return logit(bad_share(share, 0.5, 1.0))
 
 
 @inner
-def withdraw_label(book: LabelBook, fact: Record, lesson: Record) -> None:
-    book.others[lesson.label] -= 1
+def withdraw_label(book: LabelBook, lesson: Record) -> None:
+    """A source's share stays: it describes how the source chooses, and it fades by itself."""
+    book.counts[lesson.label] = max(book.counts[lesson.label] - 1, 0)
