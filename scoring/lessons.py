@@ -26,6 +26,7 @@ LESSON: Final = np.dtype(
         ("weight", "f4"),
         ("pull", "f4"),
         ("studied", "f4"),  # the chance with which history drew it to learn from; 0 if it did not
+        ("bins_era", "u4"),
         ("bins_pull", "f4"),
         ("network_pull", "f4"),
     ],

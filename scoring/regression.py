@@ -4,9 +4,14 @@ A weight with input i moves by variance·i·pull, and its variance falls by (var
 """
 
 import math
+from typing import Final
+
+import numpy as np
 
 from scoring.kernel import inner
 from scoring.odds import sigmoid
+
+GAUSSIAN: Final = np.dtype([("mean", "f8"), ("variance", "f8")])
 
 
 @inner

@@ -9,21 +9,19 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from scoring import evidence
-from scoring.evidence import GAIN, Evidence, Inputs
 from scoring.hashing import mix
-from scoring.history import hunches, network, readings, tokens
+from scoring.history import bins, hunches, network, readings, tokens
 from scoring.history.arithmetic import clamp
+from scoring.history.bins import Bins
 from scoring.history.buckets import enrol, place_in, scaled
 from scoring.history.hunches import HUNCHES
 from scoring.history.network import Network
 from scoring.history.reputations import VERDICT_WEIGHTS
 from scoring.history.traffic import FIELDS
 from scoring.kernel import inlined, inner
-from scoring.lessons import LESSON
 from scoring.odds import DECIBANS_PER_NAT, sigmoid
 from scoring.ragged import Array, Record
-from scoring.regression import step
+from scoring.regression import GAUSSIAN, step
 
 # The terms of the blend, after the hunches.
 BINS, NETWORK, BIAS, TERMS = range(HUNCHES, HUNCHES + 4)
@@ -55,50 +53,50 @@ _RECOVERY: Final = 1e-4
 
 class History(NamedTuple):
     fields: Array
-    bins: Evidence
+    bins: Bins
     network: Network
     blend: Array
 
 
 class HistoryScratch(NamedTuple):
-    inputs: Inputs
+    tokens: Array
     network: Array
     terms: Array
-    lesson: Array
 
 
 def new_history(plain: bool) -> History:
     return History(
         fields=np.zeros(FIELDS, np.dtype([("name", "u4"), ("taken", "?")], align=True)),
-        bins=evidence.new_evidence(tokens.SLOT_BITS, np.ones(tokens.FAMILIES), 0.15, 0.5, plain),
+        bins=bins.new_bins(plain),
         network=network.new_network(),
-        blend=np.array(_FIRST_BLEND, GAIN).ravel(),
+        blend=np.array(_FIRST_BLEND, GAUSSIAN).ravel(),
     )
 
 
 def new_history_scratch() -> HistoryScratch:
-    inputs = evidence.new_inputs(tokens.MOST_TOKENS)
-    return HistoryScratch(inputs, np.zeros(1, network.PASS), np.zeros(TERMS), np.zeros(1, LESSON))
+    written = np.zeros(tokens.MOST_TOKENS, np.uint32)
+    return HistoryScratch(written, np.zeros(1, network.PASS), np.zeros(TERMS))
 
 
 @inner
 def lay_out(history: History, scratch: HistoryScratch, fact: Record, mentions: Array) -> int:
-    """Write a case's tokens and every term but the bins', and return the number of tokens."""
+    """Write a case's tokens and terms, and return the number of tokens."""
     terms, state, rows = scratch.terms, scratch.network[0], history.network.inner.rows
     for term in range(TERMS):
         terms[term] = 0.0
     terms[BIAS], terms[hunches.ODD_AMOUNT] = 1.0, hunches.event_strength(fact)
-    count = tokens.event_tokens(scratch.inputs.tokens, fact)
+    count = tokens.event_tokens(scratch.tokens, fact)
     if not fact.message:
         network.feed_event(rows, state, fact)
     for mention in mentions[:FIELDS]:
         field = place_in(history.fields, mention.field)
-        count = tokens.mention_tokens(scratch.inputs.tokens, count, fact, mention, field)
+        count = tokens.mention_tokens(scratch.tokens, count, fact, mention, field)
         hunches.gather(terms, fact, mention)
         if not fact.message:
             network.feed_mention(rows, state, mention, field)
     if not fact.message:
         terms[NETWORK] = network.output(history.network.outer[0], state)
+    terms[BINS] = bins.weigh(history.bins, scratch.tokens[:count])
     return count
 
 
@@ -137,8 +135,8 @@ def weigh_history(
 ) -> float:
     if fact.message and len(mentions) == 0:
         return 0.0
-    count = lay_out(history, scratch, fact, mentions)
-    total = scratch.terms[BINS] = evidence.assess(history.bins, scratch.inputs, count)[0]
+    lay_out(history, scratch, fact, mentions)
+    total = scratch.terms[BINS]
     if not history.bins.plain:
         total = bounded(blended(history.blend, scratch.terms, fact, TERMS), fact)
     return float(total + verdict_on(mentions))
@@ -169,14 +167,16 @@ def study(
     """
     for mention in mentions[:FIELDS]:
         enrol(history.fields, mention.field)
-    terms, count = scratch.terms, lay_out(history, scratch, fact, mentions)
+    terms, written = scratch.terms, scratch.tokens[: lay_out(history, scratch, fact, mentions)]
     given += verdict_on(mentions)
     hunched = given + blended(history.blend, terms, fact, HUNCHES)
     trust = math.sqrt(lesson.weight) / lesson.studied
 
-    terms[BINS], variance = evidence.assess(history.bins, scratch.inputs, count)
+    variance = bins.variance_of(history.bins, written)
     lesson.bins_pull, shrink = step(hunched + terms[BINS], variance, lesson.label, trust)
-    evidence.learn(history.bins, scratch.inputs, count, _for_bins(scratch, lesson), shrink)
+    bins.learn(history.bins, written, lesson.bins_pull, shrink)
+    lesson.bins_era = bins.begin_label(history.bins, lesson.label)
+    bins.count(history.bins, written, lesson.label, lesson.weight / lesson.studied, lesson.bins_era)
     if not fact.message:
         variance = network.variance_of(history.network, scratch.network[0])
         lesson.network_pull, shrink = step(hunched + terms[NETWORK], variance, lesson.label, trust)
@@ -206,15 +206,9 @@ def unstudy(
     history: History, scratch: HistoryScratch, fact: Record, mentions: Array, lesson: Record
 ) -> None:
     """Take a lesson's counts back exactly, and its steps approximately."""
-    count = lay_out(history, scratch, fact, mentions)
-    evidence.unlearn(history.bins, scratch.inputs, count, _for_bins(scratch, lesson))
+    written = scratch.tokens[: lay_out(history, scratch, fact, mentions)]
+    weight = lesson.weight / lesson.studied
+    bins.count(history.bins, written, lesson.label, -weight, lesson.bins_era)
+    bins.learn(history.bins, written, -lesson.bins_pull, 0.0)
     if not fact.message:
         network.learn(history.network, scratch.network[0], -lesson.network_pull, 0.0)
-
-
-@inlined
-def _for_bins(scratch: HistoryScratch, lesson: Record) -> Record:
-    scratch.lesson[0] = lesson
-    scratch.lesson[0].weight = lesson.weight / lesson.studied
-    scratch.lesson[0].pull = lesson.bins_pull
-    return scratch.lesson[0]

@@ -1,6 +1,6 @@
 """A small neural network over a transaction's readings.
 
-The slot model adds up bins, each learnt alone. The network is smooth in every reading and sees
+Bins add up, and each is learnt alone. The network is smooth in every reading and sees
 how they combine, so it needs fewer labels and makes different mistakes. Its weights are Gaussians
 that take the same Bayesian step. Between the kinks of its units it is linear, which splits its
 output exactly into one term for each reading.
@@ -51,7 +51,7 @@ class Network(NamedTuple):
 def new_network() -> Network:
     network = Network(new_table(FIELDS + 1, _INNER), np.zeros(1, _OUTER))
     rows = network.inner.rows
-    rows["mean"] = np.random.default_rng(0).normal(0, 0.1, rows["mean"].shape)
+    rows["mean"] = np.random.default_rng(0).normal(0, 0.05, rows["mean"].shape)
     rows["variance"] = _INNER_VARIANCE
     network.outer["mean"] = np.resize([0.3, -0.3], UNITS)
     network.outer["variance"] = _OUTER_VARIANCE

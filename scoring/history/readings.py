@@ -25,7 +25,7 @@ REFERENCE_SHARE: Final = 0.01
 class Scale(NamedTuple):
     low: float  # the value of code 1
     step: float  # from one code to the next
-    bin_width: float  # for the slot model
+    bin_width: float  # for its token
     centre: float  # for the network, which sees (value - centre) / spread
     spread: float
 
@@ -96,12 +96,15 @@ SCALES: Final = {
     VERDICT: _FLAG,
 }
 _LOW, _STEP, _BIN_WIDTH, _CENTRE, _SPREAD = np.array([SCALES[n] for n in sorted(SCALES)]).T.copy()
+_SQUASH: Final = 1.5  # readings have long tails, and no one of them may drown the others
 _CODES_PER_UNIT: Final = 1 / _STEP
 
 # By reading and code: the value, the bin, and the network's input. All are 0 for a missing one.
 VALUE: Final = _LOW[:, None] + _STEP[:, None] * np.arange(-1, CODES - 1)
 BIN: Final = np.minimum(1.5 + (VALUE - _LOW[:, None]) / _BIN_WIDTH[:, None], BINS - 1).astype("u1")
-INPUT: Final = np.clip((VALUE - _CENTRE[:, None]) / _SPREAD[:, None], -4, 4).astype(np.float32)
+INPUT: Final = (
+    _SQUASH * np.tanh((VALUE - _CENTRE[:, None]) / (_SQUASH * _SPREAD[:, None]))
+).astype("f4")
 VALUE[:, MISSING] = BIN[:, MISSING] = INPUT[:, MISSING] = 0
 
 

@@ -5,9 +5,8 @@ from typing import Final
 
 import numpy as np
 
-from scoring import evidence
 from scoring.cases import Cases
-from scoring.history import hunches, network, readings, tokens, wording
+from scoring.history import bins, hunches, network, readings, tokens, wording
 from scoring.history.hunches import HUNCHES
 from scoring.history.model import (
     BINS,
@@ -72,7 +71,10 @@ _OF_EVENT_INPUT: Final = _topics(
     },
 )
 _OF_TOKEN: Final = _topics(tokens.KINDS, _OF_READINGS)
-_OF_TOKEN[tokens.FINE_RATIO : tokens.OWN_AMOUNT] = wording.HABIT
+_OF_TOKEN[tokens.FINE_RATIO : tokens.AMOUNT_AND_PEAK] = wording.HABIT
+_OF_TOKEN[tokens.AMOUNT_AND_PEAK] = wording.SPREE
+_OF_TOKEN[tokens.AMOUNT_AND_DAILY : tokens.AMOUNT_AND_SHARE] = wording.PACE
+_OF_TOKEN[tokens.AMOUNT_AND_SHARE] = wording.RECORD
 _OF_TOKEN[tokens.OWN_AMOUNT : tokens.OWN_HOUR] = wording.OWN_AMOUNT
 _OF_TOKEN[tokens.OWN_HOUR] = wording.OWN_HOUR
 _OF_TOKEN[tokens.AMOUNT : tokens.HOUR_OF_DAY] = wording.AMOUNT
@@ -152,15 +154,14 @@ def _split(
     for block in range(len(mentions) + 1):
         for topic in range(TOPICS + 1):
             sums[block, topic] = 0.0
-    count = lay_out(history, scratch, fact, mentions)
-    scratch.terms[BINS] = evidence.assess(history.bins, scratch.inputs, count)[0]
+    written = scratch.tokens[: lay_out(history, scratch, fact, mentions)]
     if history.bins.plain:
-        _split_bins(scratch.inputs, count, 1.0, sums)
+        _split_bins(history.bins, written, 1.0, sums)
     else:
         # Where the bound cuts the total, every piece gives up the same share.
         total = blended(history.blend, scratch.terms, fact, TERMS)
         kept = bounded(total, fact) / total if total != 0 else 1.0
-        _split_bins(scratch.inputs, count, kept * weight_of(history.blend, fact, BINS).mean, sums)
+        _split_bins(history.bins, written, kept * weight_of(history.blend, fact, BINS).mean, sums)
         for hunch in range(HUNCHES):
             term = kept * weight_of(history.blend, fact, hunch).mean * scratch.terms[hunch]
             sums[_bearer(hunch, fact, mentions, scratch.terms[hunch]), _OF_HUNCH[hunch]] += term
@@ -171,12 +172,12 @@ def _split(
 
 
 @inlined
-def _split_bins(inputs: evidence.Inputs, count: int, weight: float, sums: Array) -> None:
-    block = _EVENT
-    for at in range(count):
-        kind = tokens.kind_of(inputs.tokens[at])
+def _split_bins(model: bins.Bins, written: Array, weight: float, sums: Array) -> None:
+    block, share = _EVENT, bins.share_of(model, written)
+    for token in written:
+        kind = tokens.kind_of(token)
         block += kind == 0  # a mention's tokens start with its first reading
-        sums[block, _OF_TOKEN[kind]] += weight * inputs.terms[at]
+        sums[block, _OF_TOKEN[kind]] += weight * share * bins.term_of(model, token)
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""Amounts and readings as tokens of the slot model: a bin each, and a few pairs of bins."""
+"""Amounts and readings as tokens: a bin each, and a few pairs of bins."""
 
 import math
 from typing import Final
@@ -6,7 +6,6 @@ from typing import Final
 import numpy as np
 
 from scoring.cases import USER
-from scoring.evidence import FAMILY_SHIFT
 from scoring.hashing import mix
 from scoring.history import readings
 from scoring.history.arithmetic import DAY, HOUR, clamp, log2
@@ -22,8 +21,10 @@ from scoring.ragged import Array, Record
     RATIO_AND_SPIKES,
     RATIO_AND_PEAK,
     RATIO_AND_SHARE,
-    AMOUNT_AND_DAILY,
     AMOUNT_AND_PEAK,
+    AMOUNT_AND_DAILY,
+    AMOUNT_AND_MONTHLY,
+    AMOUNT_AND_SHARE,
     OWN_AMOUNT,  # the entity itself with the amount
     OWN_FINE_AMOUNT,
     OWN_HOUR,
@@ -33,16 +34,22 @@ from scoring.ragged import Array, Record
     HOUR_OF_DAY,
     AMOUNT_AND_HOUR,
     KINDS,
-) = range(LEARNT_READINGS, LEARNT_READINGS + 15)
+) = range(LEARNT_READINGS, LEARNT_READINGS + 17)
+_WITH_AMOUNT: Final = (
+    (AMOUNT_AND_DAILY, readings.DAILY),
+    (AMOUNT_AND_MONTHLY, readings.MONTHLY),
+    (AMOUNT_AND_SHARE, readings.YEAR_SHARE),
+)
 
 # A family is a kind in a field. Later fields share the gains of the last group.
-_GROUPS: Final = 7
+_GROUPS: Final = 12
 FAMILIES: Final = _GROUPS * KINDS
 MOST_TOKENS: Final = (FIELDS + 1) * KINDS
 
 # Readings have slots of their own. The entities' own tokens have no bound, so they are kept
 # apart, where they collide only with each other.
-SLOT_BITS: Final = 18
+FAMILY_SHIFT: Final = 18  # a token is its family above its slot
+SLOTS: Final = 1 << FAMILY_SHIFT
 _PAIRS: Final = 1 << 16
 _OWN: Final = 1 << 17
 _BUSY: Final = 8.0  # as a MONTHLY reading: an entity with fewer events cannot fill its own tokens
@@ -108,17 +115,19 @@ def mention_tokens(tokens: Array, at: int, fact: Record, mention: Record, field:
     if fact.message:
         return at + taken
     level = _level(fact)
+    for kind, reading in _WITH_AMOUNT:
+        written[taken] = _pair(kind, field, level >> 5, bin_of(mention, reading) // 2)
+        taken += 1
     if mention.kind == USER:
         ratio, peak = bin_of(mention, readings.RATIO), bin_of(mention, readings.PEAK)
-        spikes, daily = bin_of(mention, readings.SPIKES), bin_of(mention, readings.DAILY)
+        spikes = bin_of(mention, readings.SPIKES)
         share = bin_of(mention, readings.WEEK_SHARE) // 2
         written[taken] = _pair(FINE_RATIO, field, mention.readings[readings.RATIO] // 4, 0)
         written[taken + 1] = _pair(RATIO_AND_SPIKES, field, ratio, spikes)
         written[taken + 2] = _pair(RATIO_AND_PEAK, field, ratio, peak)
         written[taken + 3] = _pair(RATIO_AND_SHARE, field, ratio, share)
-        written[taken + 4] = _pair(AMOUNT_AND_DAILY, field, level >> 4, daily)
-        written[taken + 5] = _pair(AMOUNT_AND_PEAK, field, level >> 4, peak)
-        taken += 6
+        written[taken + 4] = _pair(AMOUNT_AND_PEAK, field, level >> 4, peak)
+        taken += 5
     elif value_of(mention, readings.MONTHLY) >= _BUSY:
         written[taken] = _own(OWN_AMOUNT, field, mention, level >> 4)
         written[taken + 1] = _own(OWN_FINE_AMOUNT, field, mention, level >> 2)
