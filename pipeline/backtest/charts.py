@@ -59,7 +59,7 @@ def charts_of(measured: Measured) -> list[Chart]:
         ),
         Chart(
             "Cost",
-            "Of blocking above one fixed threshold. The dashed line is doing nothing.",
+            "At one fixed threshold. The dashed line is doing nothing.",
             "threshold",
             [(_place(p), percent(p)) for p in (0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999)],
             "cost",
