@@ -78,6 +78,8 @@ class RecordParser:
                 if read:
                     self._columns.setdefault(name, path)
         values = {name: value for _, name, _, value in found}
+        if values.get(self._fields.amount, "") is None:
+            values[self._fields.amount] = ""  # it is a transaction still, with entities to read
         return [values.get(name) for name in self._columns]
 
     def _leaves(
@@ -112,7 +114,7 @@ class RecordParser:
             for path, read in self._paths.items()
             if not read or self._columns[".".join(path)] == path
         }
-        self._shape = shape_of(paths, list(self._columns.values()), self._fields.keep)
+        self._shape = shape_of(paths, list(self._columns.values()), self._fields)
         self._grown = False
 
 

@@ -8,6 +8,7 @@ from typing import Any, Final, NamedTuple
 import msgspec
 
 from pipeline.intake.cells import Scalar
+from pipeline.intake.fields import Fields
 
 Path = tuple[str, ...]
 Row = Sequence[Scalar | bytes]
@@ -24,10 +25,10 @@ class Shape(NamedTuple):
     row_of: Callable[[Any], Row]
 
 
-def shape_of(paths: Mapping[Path, bool], columns: Sequence[Path], kept: Sequence[str]) -> Shape:
+def shape_of(paths: Mapping[Path, bool], columns: Sequence[Path], fields: Fields) -> Shape:
     """`paths` says of each known field whether it is read."""
     attributes: dict[Path, str] = {}
-    decoder = msgspec.json.Decoder(_struct_for(paths, (), "", attributes, kept))
+    decoder = msgspec.json.Decoder(_struct_for(paths, (), "", attributes, fields))
     names = [attributes.get(path, "null") for path in columns]
     if len(names) > 1:
         return Shape(decoder.decode, attrgetter(*names))
@@ -39,7 +40,7 @@ def _struct_for(
     parent: Path,
     prefix: str,
     attributes: dict[Path, str],
-    kept: Sequence[str],
+    fields: Fields,
 ) -> type[msgspec.Struct]:
     """The type of the object at `parent`. Notes in `attributes` where each field lands."""
     children: dict[str, dict[Path, bool]] = {}
@@ -53,10 +54,12 @@ def _struct_for(
         deeper = {other: read for other, read in below.items() if other != path}
         kind: Any
         default = None
-        if ".".join(path) in kept:
+        if ".".join(path) == fields.amount:
+            kind = str | int | float  # a null one is told from a missing one by being walked
+        elif ".".join(path) in fields.keep:
             kind = Scalar if any(below.values()) else msgspec.Raw
         elif deeper:
-            kind = _struct_for(deeper, path, f"{prefix}{attribute}.", attributes, kept)
+            kind = _struct_for(deeper, path, f"{prefix}{attribute}.", attributes, fields)
             default = kind()
             if path in below:
                 kind, nullable[attribute] = kind | None, default

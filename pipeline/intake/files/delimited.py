@@ -18,7 +18,7 @@ from pipeline.intake.files.dialects import column_names, dialect_of, is_header
 from pipeline.intake.files.options import FileOptions
 from pipeline.intake.files.source import Opened, Source
 from pipeline.intake.files.table import NOT_UTF8, SAMPLE_ROWS, STRETCH_BYTES, Stretch
-from pipeline.intake.files.tidying import tidy_cells
+from pipeline.intake.files.tidying import blank_nulls, tidy_cells
 
 _ROWS_A_STEP: Final = 64
 _LINE_END: Final = re.compile(r"\r\n?|\n")
@@ -65,6 +65,7 @@ class Delimited:
                     faults = self._even_out(rows)
                 cells = self._cells(rows, lines)
                 tidy_cells(cells, [name in texts for name in self._names])
+                blank_nulls(cells, self._names, fields)
                 yield Stretch(self._names, cells, faults, lines, opened.share_read())
 
     def _text(self, opened: Opened) -> io.TextIOWrapper:

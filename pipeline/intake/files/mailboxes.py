@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
@@ -46,7 +46,11 @@ class Mailbox:
             self.sample["label"] = labels
 
     def digest(self) -> str:
-        return hashlib.sha256(b"".join(one.read() for one in self._entries[:10])).hexdigest()[:12]
+        return self._digest
+
+    @cached_property
+    def _digest(self) -> str:
+        return _digest_of(b"".join(_digest_of(one.read()).encode() for one in self._entries))
 
     def stretches(self, fields: Fields) -> Iterator[Stretch]:
         repeats: Counter[str] = Counter()
@@ -55,7 +59,7 @@ class Mailbox:
         size = 0
         for done, entry in enumerate(self._entries, 1):
             raw = entry.read()
-            digest = hashlib.sha256(raw).hexdigest()[:16]
+            digest = _digest_of(raw)
             repeats[digest] += 1
             if not _FIRST_LINE.match(raw):
                 faults[len(rows)] = Unreadable("bad_mail", "it does not start with a mail header")
@@ -89,6 +93,10 @@ def folder_entries(folder: Path) -> list[Entry]:
     paths.sort(key=lambda path: _time(_read(path, _HEAD_BYTES)) or 0)
     places = [path.relative_to(folder) for path in paths]
     return [file_entry(folder / place, str(place), _label_of(place)) for place in places]
+
+
+def _digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
 def _label_of(place: Path) -> str | None:

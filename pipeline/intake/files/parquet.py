@@ -16,6 +16,7 @@ from pipeline.intake.cells import BOOLEAN, FLOAT, INTEGER, NESTED, STRING, Cells
 from pipeline.intake.fields import Fields, is_read, role_of
 from pipeline.intake.files.source import Source
 from pipeline.intake.files.table import SAMPLE_ROWS, STRETCH_BYTES, Stretch
+from pipeline.intake.files.tidying import blank_nulls
 
 _MOST_ROWS: Final = 16_384
 _PER_SECOND: Final = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
@@ -46,6 +47,7 @@ class Parquet:
             for batch in file.iter_batches(self._rows_a_stretch, use_threads=False):
                 columns = _columns(pa.table(batch))
                 cells = _cells([columns[name] for name in names], whole, len(batch))
+                blank_nulls(cells, names, fields)
                 rows, done = range(done + 1, done + 1 + len(batch)), done + len(batch)
                 yield Stretch(names, cells, {}, rows, done / file.metadata.num_rows)
 

@@ -1,5 +1,6 @@
 """Brings cells that people and spreadsheets wrote to the form that JSON would have."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -8,6 +9,7 @@ from typing import Final
 import numpy as np
 
 from pipeline.intake.cells import NULL, STRING, Cells, values_of
+from pipeline.intake.fields import Fields
 from scoring.kernel import inlined, kernel
 from scoring.ragged import Array, copy_into, from_strings
 
@@ -15,6 +17,7 @@ _SPACE: Final = ord(" ")
 _LOWER_CASE: Final = 0x20
 _TRUE: Final = np.frombuffer(b"true", np.uint8)
 _FALSE: Final = np.frombuffer(b"false", np.uint8)
+_REFUSED: Final = "?"  # fails the checks, which name its line
 _NOT_OF_THE_NUMBER: Final = " \u00a0\u202f'’$€£¥₹"
 
 
@@ -51,27 +54,35 @@ def _spells(text: Array, word: Array) -> bool:
     return matched == len(text) == len(word)
 
 
+def blank_nulls(cells: Cells, names: Sequence[str], fields: Fields) -> None:
+    """In a table, a row with no text is still a message, and one with no amount a transaction."""
+    for name in {*fields.paths("text"), fields.amount}.intersection(names):
+        column = names.index(name)
+        rows = cells.kinds[column] == NULL
+        cells.kinds[column, rows] = STRING
+        cells.starts[column, rows] = cells.stops[column, rows] = 0
+
+
 def respell(cells: Cells, column: int, spell: Callable[[str], str]) -> Cells:
-    """The cells, with `spell` applied to the text of each value in one column."""
-    rows = np.flatnonzero(cells.kinds[column] != NULL)
-    values = values_of(cells, column)
-    data, offsets = from_strings([spell(str(values[row])) for row in rows.tolist()])
-    cells.kinds[column, rows] = STRING
+    """The cells, with `spell` applied to each string in one column."""
+    rows = np.flatnonzero(cells.kinds[column] == STRING)
+    data, offsets = from_strings([spell(text) for text in values_of(cells, column, rows)])
     cells.starts[column, rows] = len(cells.data) + offsets[:-1]
     cells.stops[column, rows] = len(cells.data) + offsets[1:]
     return cells._replace(data=np.concatenate([cells.data, data]))
 
 
 def plain_amount(decimal: str) -> Callable[[str], str]:
-    thousands = "," if decimal == "." else "."
-    table = str.maketrans(decimal, ".", thousands + _NOT_OF_THE_NUMBER)
-    return lambda text: text.translate(table) or "?"
+    other = "," if decimal == "." else "."
+    grouping = re.compile(rf"[{other}](?=(\d\d[{other}])*\d{{3}}(\D|$))")
+    table = str.maketrans(decimal + other, f".{_REFUSED}", _NOT_OF_THE_NUMBER)
+    return lambda text: grouping.sub("", text).translate(table)
 
 
 def iso_time(time_format: str) -> Callable[[str], str]:
     def spell(text: str) -> str:
         with suppress(ValueError):
             return datetime.strptime(text, time_format).isoformat()
-        return text and "?"  # refused later, with its line
+        return text and _REFUSED
 
     return spell

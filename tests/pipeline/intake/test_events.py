@@ -50,6 +50,14 @@ def test_only_short_strings_integers_and_booleans_are_entities():
     assert read == {"id": "1", "ts": 5, "amount": 3, **entities}
 
 
+def test_a_transaction_with_a_null_amount_is_scored_by_its_entities():
+    assert event({"id": 1, "ts": 5, "amount": None, "shop": "s"}) == {
+        "id": "1",
+        "ts": 5,
+        "@shop": "s",
+    }
+
+
 def test_a_message_has_only_the_entities_that_the_settings_name():
     record = {**GOOD, "ip": "10.0.0.1", "trace": "abc", "email": "a@b.example"}
     assert event(record) == GOOD

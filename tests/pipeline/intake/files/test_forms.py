@@ -1,0 +1,264 @@
+import csv
+import gzip
+import io
+import json
+import re
+import sys
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from pipeline.errors import BadInput
+from pipeline.intake.batches import BAD, GOOD, NO_LABEL
+from pipeline.intake.fields import Fields
+from pipeline.intake.files.options import FileOptions
+from pipeline.intake.files.reading import open_file
+from pipeline.intake.files.table import STRETCH_BYTES
+from scoring.ragged import to_strings
+from tests.pipeline.intake.reading import KEY, decode, plain
+
+NAMES = ["id", "ts", "user", "amount", "currency", "memo", "zip", "online", "risk", "cvv", "label"]
+RECORDS = [
+    dict(zip(NAMES, values, strict=True))
+    for values in [
+        (
+            1,
+            "2027-01-02T10:00:00Z",
+            "u7",
+            1129.5,
+            "eur",
+            'a "b",\nc',
+            "007",
+            True,
+            0.5,
+            737,
+            "fraud",
+        ),
+        (
+            2,
+            "2027-01-02T11:00:00Z",
+            "4111111111111111",
+            -3.25,
+            None,
+            "é",
+            None,
+            False,
+            1.0,
+            1,
+            "legit",
+        ),
+        (3, "2027-01-13T12:00:00Z", None, None, None, None, "12", None, None, None, None),
+    ]
+]
+LABELS = [BAD, GOOD, NO_LABEL]
+MAIL = b"From: ann@example.org\nDate: %d Jan 2027 10:00:00 +0000\nSubject: Hi\n\n%b\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="file", skipped=None, **options):
+        path = tmp_path / name
+        if content is not None:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        with open_file("-" if name == "-" else str(path), FileOptions(**options)) as file:
+            file.on_skip = skipped.append if skipped is not None else file.on_skip
+            return [
+                {**event, "label": label} | ({"kind": kind} if kind else {})
+                for rows in file.rows(file.roles(Fields()), KEY, untimed_at=0)
+                for event, label, kind in zip(
+                    plain(rows.events), rows.labels.tolist(), to_strings(rows.kinds), strict=True
+                )
+            ]
+
+    return read
+
+
+def as_csv(records=RECORDS, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows([records[0], *(one.values() for one in records)])
+    return text.getvalue()
+
+
+def as_json_lines(records=RECORDS):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def as_parquet(table):
+    content = io.BytesIO()
+    pq.write_table(table, content)
+    return content.getvalue()
+
+
+def column(rows, name):
+    return [row.get(name) for row in rows]
+
+
+FORMS = {
+    "JSON Lines": as_json_lines(),
+    "JSON Lines from Windows": "\ufeff" + as_json_lines().replace("\n", "\r\n \r\n"),
+    "CSV": as_csv(),
+    "CSV from a spreadsheet": "\ufeff" + as_csv(delimiter=";") + ";;;\r\n\r\n",
+    "CSV with loose names": as_csv([{f" {k.upper()} ": v for k, v in r.items()} for r in RECORDS]),
+    "CSV all quoted": as_csv(quoting=csv.QUOTE_ALL, lineterminator="\r"),
+    "CSV from pandas": as_csv([{"": at, **record} for at, record in enumerate(RECORDS)]),
+    "TSV": as_csv(delimiter="\t"),
+    "gzip": gzip.compress(as_csv().encode()),
+    "Parquet": as_parquet(pa.Table.from_pylist(RECORDS)),
+    "Parquet in gzip": gzip.compress(as_parquet(pa.Table.from_pylist(RECORDS))),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_file_of_any_form_gives_the_events_that_a_topic_would(read, form):
+    from_topic, _ = decode(*RECORDS)
+    expected = [{**one, "label": label} for one, label in zip(from_topic, LABELS, strict=True)]
+    assert read(FORMS[form]) == expected
+
+
+@pytest.mark.parametrize("form", ["gzip", "Parquet"])
+def test_standard_input_is_read_like_a_file(read, monkeypatch, form):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FORMS[form])))
+    assert read(None, "-") == read(FORMS[form])
+
+
+def test_parquet_types_are_read_by_their_meaning(read):
+    moment = datetime(2027, 1, 2, tzinfo=UTC)
+    table = {
+        "id": [7.0],
+        "ts": pa.array([moment], pa.timestamp("ns", "Asia/Tokyo")),
+        "amount": [Decimal("1.10")],
+        "shop": pa.array(["s"]).dictionary_encode(),
+        "card": [{"country": "SE"}],
+        "items": [[1]],
+        "is_fraud": [1.0],
+    }
+    expected = {"id": "7", "ts": moment.timestamp(), "amount": 1.1, "label": BAD}
+    assert read(as_parquet(pa.table(table))) == [{**expected, "@shop": "s", "@card.country": "SE"}]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'ham\t"Hi" you, there\nspam\tWin a "prize\n',
+        'v1,v2,,\nham,"""Hi"" you, there",,\nspam,"Win a ""prize",,\n',
+        'CONTENT,CLASS\n"""Hi"" you, there",0\n"Win a ""prize",1\n',
+        'text,spam\n"""Hi"" you, there",0\n"Win a ""prize",1\n',
+    ],
+)
+def test_obvious_columns_need_no_flag(read, content):
+    rows = read(content)
+    assert column(rows, "text") == ['"Hi" you, there', 'Win a "prize']
+    assert column(rows, "label") == [GOOD, BAD]
+
+
+def test_a_mapping_beats_an_obvious_name(read):
+    mapping = (("text", "title"), ("text", "Notes"), ("ts", ""), ("entity", "ip"), ("label", "v"))
+    content = "id,date,text,title,notes,ip,v,kind\n1,Monday,no,a,b,10.0.0.1,yes,scam\n"
+    expected = {"id": "1", "ts": 0, "text": "a\nb", "@ip": "10.0.0.1", "label": BAD, "kind": "scam"}
+    assert read(content, mapping=mapping, bad_labels=("YES",)) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("content", "advice", "options", "expected"),
+    [
+        (b"text\n\xa35 now\n", "line 2: .*--encoding", {"encoding": "latin-1"}, {"text": "£5 now"}),
+        ("text\né\n".encode("utf-16"), "--encoding", {"encoding": "utf-16"}, {"text": "é"}),
+        ("id;amount\na;1.234,5 €\n", "line 2: .*--decimal ,", {"decimal": ","}, {"amount": 1234.5}),
+        ('id,amount\na,"$1,234"\n', r"line 2: .*--decimal \.", {"decimal": "."}, {"amount": 1234}),
+        ("ts,text\n02/01/1970,a\n", "--time-format", {"time_format": "%d/%m/%Y"}, {"ts": 86400}),
+        (
+            'id,text\na,"so" it is\n',
+            "line 2: .*--no-quotes",
+            {"quotes": False},
+            {"text": '"so" it is'},
+        ),
+        ("Export\nid,text\na,b\n", "line 2: .*--skip-lines", {"skip_lines": 1}, {"text": "b"}),
+        (
+            "text,label\na,ok\n",
+            "line 2: .*--good-label 'ok'",
+            {"good_labels": ("ok",)},
+            {"label": 0},
+        ),
+    ],
+)
+def test_a_doubtful_file_names_the_flag_that_reads_it(read, content, advice, options, expected):
+    with pytest.raises(BadInput, match=advice):
+        read(content)
+    assert read(content, **options)[0].items() >= expected.items()
+
+
+@pytest.mark.parametrize(("amount", "decimal"), [("12,5", "."), ("12.5", ",")])
+def test_an_amount_with_the_other_decimal_mark_is_refused(read, amount, decimal):
+    with pytest.raises(BadInput, match="line 2"):
+        read(f"id;amount\na;{amount}\n", decimal=decimal)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        ('[{"text": "a"}]', "one JSON array"),
+        (b"PK\x03\x04", "workbook"),
+        (b"PAR1 and no more", "as Parquet"),
+        (FORMS["gzip"][:-9], "damaged gzip"),
+        ("text,text\na,b\n", "two columns"),
+        ('id,text\na,b\nc,"open\nd,e\n', "line 3: a quote"),
+        ("id,amount\na,1\nb\n", "line 3: it has 1 cells"),
+        ("id,user,amount\na,u,1\nTotal,,1\n", "line 3: it is a row of totals"),
+        (None, "cannot read"),
+    ],
+)
+def test_an_unreadable_file_is_refused_by_cause(read, content, cause):
+    with pytest.raises(BadInput, match=cause):
+        read(content)
+
+
+@pytest.mark.parametrize("write", [as_csv, as_json_lines])
+def test_a_bad_row_far_into_a_file_is_named_by_its_line(read, write):
+    count = STRETCH_BYTES // 40
+    records = [{"id": at, "memo": "two\nlines " * 9, "amount": 1} for at in range(count)]
+    records[-2] |= {"id": "marked", "amount": "lots"}
+    content, skipped = "\n" + write(records), []
+    line = content[: content.index("marked")].count("\n") + 1
+    with pytest.raises(BadInput, match=f"line {line}: 'amount'"):
+        read(content)
+    assert len(read(content, skipped=skipped, skip_bad_rows=True)) == count - 1
+    assert [re.search(r"line (\d+)", one)[1] for one in skipped] == [str(line)]
+
+
+def test_rows_with_no_id_get_ones_that_hold_and_differ(read):
+    content = "text\nsame\nsame\n"
+    ids = column(read(content), "id")
+    assert ids == column(read(gzip.compress(content.encode()), "renamed"), "id")
+    assert len({*ids, *column(read(content + "more\n"), "id")}) == 5
+
+
+def test_a_row_with_no_time_takes_its_neighbours(read):
+    assert column(read("ts,text\n,a\n5,b\n,c\n9,d\n"), "ts") == [5, 5, 5, 9]
+
+
+def test_an_mbox_is_read_in_each_mails_own_charset_with_ids_that_hold_as_it_grows(read):
+    russian = b"Content-Type: text/plain; charset=koi8-r\n" + MAIL % (2, "мир".encode("koi8-r"))
+    one, two = (
+        b"From ann Sat Jan  2 2027\n" + mail + b"\n" for mail in (russian, MAIL % (3, b"b"))
+    )
+    rows = read(one + two + two, label="spam")
+    assert column(rows, "text") == ["Hi\nмир", "Hi\nb", "Hi\nb"]
+    assert rows[0]["ts"] == datetime(2027, 1, 2, 10, tzinfo=UTC).timestamp()
+    assert (rows[0]["user"], len(set(column(rows, "id")))) == ("ann@example.org", 3)
+    assert read(one, label="spam") == rows[:1]
+
+
+def test_a_folder_of_mail_is_read_by_date_and_labelled_by_subfolder(read, tmp_path):
+    for day, place in enumerate(
+        ["spam/b", "easy_ham/a", ".Junk/cur/c", "inbox/d", "not spam/e"], 1
+    ):
+        (tmp_path / "mail" / place).parent.mkdir(parents=True)
+        (tmp_path / "mail" / place).write_bytes(MAIL % (day, b"text"))
+    assert column(read(None, "mail"), "label") == [BAD, GOOD, BAD, NO_LABEL, NO_LABEL]
+    (tmp_path / "mail" / "notes").write_text("not a mail")
+    with pytest.raises(BadInput, match="mail notes: it does not start with a mail header"):
+        read(None, "mail")
