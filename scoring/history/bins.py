@@ -110,13 +110,18 @@ def begin_label(bins: Bins, label: int) -> int:
     """The era in which a new label is counted."""
     totals = bins.totals[0]
     totals.bad_labels += np.uint64(label and not bins.plain)
-    return int(np.int64(totals.bad_labels) // ERA)
+    return _era_of(bins)
+
+
+@inlined
+def _era_of(bins: Bins) -> int:
+    return int(np.int64(bins.totals[0].bad_labels) // ERA)
 
 
 @inner
 def count(bins: Bins, tokens: Array, label: int, weight: float, era: int) -> None:
     """Add a label of that era to the counts. A negative weight takes what is left of it back."""
-    totals, now = bins.totals[0], np.int64(bins.totals[0].bad_labels) // ERA
+    totals, now = bins.totals[0], _era_of(bins)
     weight *= _left_after(now - era)
     _add(totals, now, label, weight)
     goods, bads = totals.counts[0], totals.counts[1]
