@@ -18,6 +18,7 @@ from state.store import (
     ShelfUse,
     Snapshot,
     Span,
+    Stretch,
     Summary,
 )
 
@@ -67,10 +68,10 @@ class MemoryStore:
             raise Refused("a newer snapshot stands")
         return self._chunks[snapshot.name][number]
 
-    async def read_log(self, after: Mark) -> tuple[list[bytes], Mark]:
+    async def read_log(self, after: Mark) -> Stretch:
         self._check(after)
         later = self._log[after.sequence - self._trimmed.sequence :]
-        return [entry for _, entry in later], self._head()
+        return Stretch([entry for _, entry in later], self._head(), more=False)
 
     async def commit(self, commit: Commit) -> Mark | None:
         summary = self._check(commit.seen)

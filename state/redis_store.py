@@ -23,6 +23,7 @@ from state.store import (
     ShelfUse,
     Snapshot,
     Span,
+    Stretch,
     Summary,
 )
 
@@ -70,11 +71,12 @@ class RedisStore:
             raise Refused("a newer snapshot stands")
         raise connection.damaged(self.address, "its snapshot is gone")
 
-    async def read_log(self, after: Mark) -> tuple[list[bytes], Mark]:
-        stamp, parts = await self._run(
+    async def read_log(self, after: Mark) -> Stretch:
+        stamp, parts, left = await self._run(
             "read_log", after=after, reply_bytes=REPLY_BYTES, entry_weight=ENTRY_WEIGHT
         )
-        return list(_join(parts)), Mark(after.sequence + len(parts), stamp.decode())
+        end = Mark(after.sequence + len(parts), stamp.decode())
+        return Stretch(list(_join(parts)), end, more=left > 0)
 
     async def commit(self, commit: Commit) -> Mark | None:
         parts = [part for entry in commit.entries for part in _split(entry)]

@@ -39,6 +39,12 @@ class Mark(NamedTuple):
     stamp: str
 
 
+class Stretch(NamedTuple):
+    entries: list[bytes]
+    end: Mark
+    more: bool  # whether the log goes on
+
+
 class Snapshot(NamedTuple):
     name: str
     chunks: int
@@ -113,8 +119,8 @@ class Store(Protocol):
     async def read_chunk(self, snapshot: Snapshot, number: int) -> bytes:
         """Refused if a newer snapshot has replaced this one."""
 
-    async def read_log(self, after: Mark) -> tuple[list[bytes], Mark]:
-        """The next entries, a few megabytes at most, and the mark of the last."""
+    async def read_log(self, after: Mark) -> Stretch:
+        """The next entries, a few megabytes at most."""
 
     async def commit(self, commit: Commit) -> Mark | None:
         """The new end of the log, or None if others have written since `commit.seen`."""

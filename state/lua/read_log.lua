@@ -8,4 +8,4 @@ while last < head do
   parts[#parts + 1], size, last = part, size + #part + request.entry_weight, last + 1
   if size > request.reply_bytes and string.sub(part, 1, 1) ~= '+' then break end
 end
-return {redis.call('LINDEX', stamps, whole(last - head - 1)), parts}
+return {redis.call('LINDEX', stamps, whole(last - head - 1)), parts, head - last}

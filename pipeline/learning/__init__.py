@@ -1,0 +1,1 @@
+"""How labels reach the model: joined to their events, counted once, and taken back."""

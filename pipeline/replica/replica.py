@@ -1,0 +1,120 @@
+"""One process's copy of a detector: it loads the snapshot, follows the log, and commits."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from typing import Any, Final
+
+from pipeline.detector.detector import Detector, Undo
+from pipeline.errors import Failure
+from pipeline.replica import entries, snapshots
+from pipeline.replica.entries import Entry
+from pipeline.replica.shelves import Shelves, shelves_of
+from pipeline.settings.detector import DetectorSettings
+from state.store import Commit, Mark, Refused, Store
+
+SMALLEST_LOG_TO_FOLD: Final = 64_000_000
+LOAD_ATTEMPTS: Final = 5
+
+
+class NoModel(Failure):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} has no model yet. Run `deciban train FILE` or `deciban run`")
+
+
+class Replica:
+    def __init__(self, name: str, settings: DetectorSettings, store: Store) -> None:
+        self.name, self.settings, self.store = name, settings, store
+        self.shelves: Shelves = shelves_of(settings)
+        self.detector: Detector | None = None  # None while it may differ from the store
+        self.loads = 0  # whatever was worked out from an earlier load is void
+        self._mark = Mark(0, "")
+        self._lock = asyncio.Lock()
+
+    async def create(self) -> None:
+        """Start with an empty model, unless the store has one."""
+        if await self.store.summary() is None:
+            await self.store.create(await self.store.stage(self.empty_snapshot()))
+
+    def empty_snapshot(self) -> list[bytes]:
+        return snapshots.chunks_of(Detector(self.name, self.settings, secrets.randbits(64)))
+
+    @asynccontextmanager
+    async def held(self) -> AsyncIterator[Detector]:
+        """Sole use of the detector. After any failure in here, the next use loads it afresh."""
+        async with self._lock:
+            try:
+                yield self.detector or await self._load()
+            except BaseException:
+                self.detector = None
+                raise
+
+    async def refresh(self) -> Detector:
+        """Take in what others have written."""
+        try:
+            async with self.held() as detector:
+                await self.catch_up(detector)
+        except Refused:
+            async with self.held() as detector:
+                pass
+        return detector
+
+    async def catch_up(self, detector: Detector) -> None:
+        """Call it with the detector held."""
+        more = True
+        while more:
+            encoded, self._mark, more = await self.store.read_log(self._mark)
+            for entry in encoded:
+                entries.apply(detector, entries.decode(entry))
+
+    async def commit(
+        self, detector: Detector, log: Sequence[Entry], undo: Undo | None = None, **changes: Any
+    ) -> None:
+        """Write what the held detector has already applied, with the other fields of a `Commit`.
+
+        Where others wrote first, our activity is undone and replayed in its place in the log, so
+        that all replicas end equal.
+        """
+        commit = Commit(self._mark, [entries.encode(entry) for entry in log], **changes)
+        mark = await self.store.commit(commit)
+        if mark is not None:
+            self._mark = mark
+            return
+        if undo is not None:
+            detector.undo(undo)
+        await self.catch_up(detector)
+
+    async def needs_snapshot(self) -> bool:
+        summary = await self.store.summary()
+        return summary is not None and summary.log_weight > max(
+            SMALLEST_LOG_TO_FOLD, 2 * summary.snapshot.size
+        )
+
+    async def snapshot(self, learner: str) -> None:
+        """Fold the log into a new snapshot. `trim_log` then frees it."""
+        async with self.held() as detector:
+            await self.catch_up(detector)
+            chunks, mark = await asyncio.to_thread(snapshots.chunks_of, detector), self._mark
+        await self.store.publish(await self.store.stage(chunks), mark, learner)
+
+    async def _load(self) -> Detector:
+        for _ in range(LOAD_ATTEMPTS - 1):
+            try:
+                return await self._load_once()
+            except Refused:
+                continue  # a newer snapshot came while this one was being read
+        return await self._load_once()
+
+    async def _load_once(self) -> Detector:
+        summary = await self.store.summary()
+        if summary is None:
+            raise NoModel(self.name)
+        snapshot, self._mark = summary.snapshot, summary.snapshot_mark
+        chunks = [await self.store.read_chunk(snapshot, n) for n in range(snapshot.chunks)]
+        # Popping lets each chunk go as soon as it is written into the model.
+        consumed = (chunks.pop(0) for _ in range(len(chunks)))
+        detector = await asyncio.to_thread(snapshots.restore, self.name, self.settings, consumed)
+        await self.catch_up(detector)
+        self.detector, self.loads = detector, self.loads + 1
+        return detector
