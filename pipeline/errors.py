@@ -11,3 +11,7 @@ class BadInput(Failure):
     """The call, a setting or a file is wrong."""
 
     exit_status = 2
+
+
+class Interrupted(Failure):
+    """Work has to start again from the store, and nothing is wrong that a person need mend."""

@@ -193,6 +193,11 @@ class RedisStore:
         found: list[str] = await self._ask(connection.risks(self._client))
         return found
 
+    async def memory(self) -> tuple[int, int | None]:
+        """What the whole server uses, and its limit if it has one."""
+        info = await self._ask(self._client.info("memory"))
+        return info["used_memory"], info.get("maxmemory") or None
+
     async def close(self) -> None:
         await self._client.aclose()
 

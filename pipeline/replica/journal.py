@@ -35,10 +35,14 @@ class Journalled(NamedTuple):
 
 def of_scored(scored: Scored, rows: Array | None = None) -> Journalled:
     """Some rows of a batch, or all of it."""
-    cases, ids, users = scored.cases, scored.events.ids, scored.events.users
-    if rows is not None:
-        cases, ids, users = case_columns.take(cases, rows), ragged.take(ids, rows), ragged.take(users, rows)
-    return Journalled(cases, ids, users, ragged.blank(len(cases.facts)))
+    events = scored.events
+    whole = Journalled(scored.cases, events.ids, events.users, ragged.blank(len(events)))
+    return whole if rows is None else take(whole, rows)
+
+
+def take(events: Journalled, rows: Array) -> Journalled:
+    shown = (ragged.take(column, rows) for column in events[1:])
+    return Journalled(case_columns.take(events.cases, rows), *shown)
 
 
 def remembered(scored: Scored) -> Array | None:

@@ -85,6 +85,11 @@ class Replica:
             detector.undo(undo)
         await self.catch_up(detector)
 
+    async def append(self, detector: Detector, log: Sequence[Entry], **changes: Any) -> None:
+        """Write entries that the held detector has not applied, then apply them in their place."""
+        await self.store.commit(Commit(self._mark, [*map(entries.encode, log)], **changes))
+        await self.catch_up(detector)
+
     async def needs_snapshot(self) -> bool:
         summary = await self.store.summary()
         return summary is not None and summary.log_weight > max(

@@ -1,0 +1,91 @@
+"""One detector at work: the one place where events are scored, committed and sent on."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from pipeline.agents.outputs import outputs_of
+from pipeline.detector.detector import Detector, Scored
+from pipeline.intake.batches import Events, Rejection
+from pipeline.intake.records import Record
+from pipeline.metrics import Meters
+from pipeline.replica.entries import activity_of
+from pipeline.replica.replica import Replica
+from pipeline.settings.service import Settings
+from pipeline.stream.batch import Batch, Incoming, Message, dead_letter
+from pipeline.stream.courier import Courier, Publish, parcel_of
+from scoring.cases import DECISIONS
+from state.store import Move, Store
+
+
+class Station:
+    def __init__(
+        self, name: str, settings: Settings, store: Store, publish: Publish, meters: Meters
+    ) -> None:
+        self.name, self.settings, self.meters = name, settings.detector(name), meters
+        self.topics = settings.topics(name)
+        self.replica = Replica(name, self.settings, store)
+        self.courier = Courier(store, publish)
+        self._unwrap = None
+        if self.settings.format == "registry":
+            from pipeline.intake.registry import SchemaRegistry
+            from pipeline.intake.wire import Unwrapper
+
+            registry = SchemaRegistry(settings.environment.schema_registry)
+            self._unwrap = Unwrapper(registry, self.settings.fields).unwrap
+
+    async def take(self, batch: Batch, moves: Sequence[Move]) -> None:
+        """A batch from the stream. Bad records become dead letters, and the rest go on."""
+        if not moves:
+            return
+        values: Sequence[Record] = self._unwrap(batch.values) if self._unwrap else batch.values
+        async with self.replica.held() as detector:
+            events, rejections = detector.decoder.decode(values, batch)
+            refused = [(batch.record(rejection.index), rejection) for rejection in rejections]
+            await self.score(detector, events, moves, refused)
+
+    async def score(
+        self,
+        detector: Detector,
+        events: Events,
+        moves: Sequence[Move] = (),
+        refused: Sequence[tuple[Incoming, Rejection]] = (),
+    ) -> Scored:
+        """Call it with the detector held. State changes once; outputs arrive at least once."""
+        started = time.perf_counter()
+
+        # 1. Score. Until the commit only this replica has changed, and a failure discards it.
+        scored = detector.score(events)
+        messages, pieces = outputs_of(detector, scored, self.topics, self.replica.shelves)
+        parcel = parcel_of(moves[0].partition if moves else "", messages + self.letters(refused))
+
+        # 2. Commit history, journal, positions and outputs together, if the partitions are ours.
+        await self.replica.commit(
+            detector,
+            [activity_of(scored.cases)] if len(events) else [],
+            scored.undo,
+            pieces=pieces,
+            moves=moves,
+            outbox=parcel.outbox,
+            delivered=self.courier.take_delivered(),
+        )
+
+        # 3. Send. If this process dies first, the parcel is still in the outbox for the next.
+        self.courier.post(parcel)
+
+        counts = np.bincount(scored.cases.facts["decision"]).tolist()
+        for decision, count in zip(DECISIONS, counts, strict=False):
+            self.meters.events[decision].inc(count)
+        self.count_letters(refused)
+        self.meters.batch_seconds.observe(time.perf_counter() - started)
+        return scored
+
+    def letters(self, refused: Sequence[tuple[Incoming, Rejection]]) -> list[Message]:
+        if self.settings.shadow_of:
+            return []
+        return [dead_letter(self.topics.dead_letters, self.name, *one) for one in refused]
+
+    def count_letters(self, refused: Sequence[tuple[Incoming, Rejection]]) -> None:
+        for _, rejection in refused:
+            self.meters.dead_letters[rejection.reason].inc()

@@ -1,0 +1,43 @@
+"""Reaching Kafka. aiokafka and kafka-python take the same options."""
+
+import ssl
+from typing import Any
+
+from pipeline.errors import BadInput, Failure
+from pipeline.settings.service import Environment
+
+
+def kafka_options(environment: Environment) -> dict[str, Any]:
+    options: dict[str, Any] = {
+        "bootstrap_servers": [address.strip() for address in environment.kafka.split(",")],
+        "client_id": environment.prefix,
+        "security_protocol": environment.kafka_protocol,
+    }
+    if environment.kafka_protocol.endswith("SSL"):
+        options["ssl_context"] = _tls(environment)
+    if environment.kafka_protocol.startswith("SASL"):
+        if not (environment.kafka_user and environment.kafka_password):
+            raise BadInput("SASL needs DECIBAN_KAFKA_USER and DECIBAN_KAFKA_PASSWORD")
+        options["sasl_mechanism"] = environment.kafka_mechanism
+        options["sasl_plain_username"] = environment.kafka_user
+        options["sasl_plain_password"] = environment.kafka_password
+    return options
+
+
+def kafka_failure(environment: Environment, error: BaseException) -> Failure:
+    cause = str(error) or type(error).__name__
+    if environment.kafka_password:
+        cause = cause.replace(environment.kafka_password, "…")
+    return Failure(f"cannot use Kafka at {environment.kafka.rpartition('@')[2]}: {cause}")
+
+
+def _tls(environment: Environment) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=environment.kafka_ca or None)
+        if environment.kafka_certificate:
+            context.load_cert_chain(environment.kafka_certificate, environment.kafka_key or None)
+    except OSError as error:
+        raise BadInput(
+            f"cannot read DECIBAN_KAFKA_CA, DECIBAN_KAFKA_CERTIFICATE or DECIBAN_KAFKA_KEY: {error}"
+        ) from None
+    return context

@@ -1,0 +1,1 @@
+"""The worker over HTTP: health, metrics, scoring, labels and the review page."""
