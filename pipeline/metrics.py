@@ -98,7 +98,9 @@ class Metrics(Collector):
             for name, (_, _, values) in COUNTERS.items()
         }
         labels = of["labels"] | of["other_labels"]
-        return Meters(of["events"], labels, of["dead_letters"], self._batch_seconds.labels(detector))
+        return Meters(
+            of["events"], labels, of["dead_letters"], self._batch_seconds.labels(detector)
+        )
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         families = {

@@ -12,7 +12,7 @@ from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 from redis.exceptions import RedisError, ResponseError
 
-from state.store import Damaged, Refused, Unavailable
+from state.errors import Damaged, Refused, Unavailable
 
 TIMEOUT_SECONDS: Final = 10
 

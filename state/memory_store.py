@@ -5,22 +5,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from state.store import (
-    ENTRY_WEIGHT,
-    LEARNER,
-    PAGE_BYTES,
-    Claim,
-    Commit,
-    Damaged,
-    Mark,
-    Piece,
-    Refused,
-    ShelfUse,
-    Snapshot,
-    Span,
-    Stretch,
-    Summary,
-)
+from state.errors import Damaged, Refused
+from state.store import ENTRY_WEIGHT, LEARNER, PAGE_BYTES, Claim, Commit, Mark, Piece, ShelfUse, Snapshot, Span, Stretch, Summary
 
 
 @dataclass

@@ -10,22 +10,8 @@ import msgspec
 from redis.commands.core import AsyncScript
 
 from state import connection
-from state.store import (
-    ENTRY_WEIGHT,
-    FORMAT,
-    PAGE_BYTES,
-    Claim,
-    Commit,
-    Damaged,
-    Mark,
-    Piece,
-    Refused,
-    ShelfUse,
-    Snapshot,
-    Span,
-    Stretch,
-    Summary,
-)
+from state.errors import Damaged, Refused
+from state.store import ENTRY_WEIGHT, FORMAT, PAGE_BYTES, Claim, Commit, Mark, Piece, ShelfUse, Snapshot, Span, Stretch, Summary
 
 PART_BYTES: Final = 1_000_000
 REPLY_BYTES: Final = 8_000_000

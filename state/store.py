@@ -16,22 +16,6 @@ PAGE_BYTES: Final = 512 * 1024  # a page is closed before it would pass this
 ENTRY_WEIGHT: Final = 2048
 
 
-class StoreError(Exception):
-    """The message is fit to show, and holds no secret."""
-
-
-class Unavailable(StoreError):
-    """The server is away, full or read-only. A write may or may not have happened."""
-
-
-class Refused(StoreError):
-    """The caller's view is out of date. Nothing was written: reload, and start again."""
-
-
-class Damaged(StoreError):
-    """A part of the model is missing, or is in a format that this release cannot read."""
-
-
 class Mark(NamedTuple):
     """A place in the log. The stamp tells it from one that a restarted Redis has rewritten."""
 

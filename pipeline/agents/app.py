@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 import faust
+from faust.app.base import BootStrategy
 
 from pipeline.agents.station import Station
 from pipeline.agents.tutor import Tutor
@@ -27,7 +28,7 @@ class _Job:
     done: asyncio.Future[None]
 
 
-class _WithoutKafka(faust.App.BootStrategy):  # type: ignore[name-defined,misc]
+class _WithoutKafka(BootStrategy):
     enable_kafka = False
     enable_web = False
     enable_sensors = False
@@ -58,7 +59,7 @@ class Agents:
 
         async def ask(batch: Batch, moves: Sequence[Move]) -> None:
             done = asyncio.get_running_loop().create_future()
-            await channel.put(_Job(take, batch, moves, done))
+            await channel.put(_Job(take, batch, moves, done))  # type: ignore[arg-type]
             await asyncio.shield(done)
 
         return ask

@@ -8,7 +8,7 @@ import numpy as np
 from pipeline.agents.outputs import outputs_of
 from pipeline.detector.detector import Detector, Scored
 from pipeline.intake.batches import Events, Rejection
-from pipeline.intake.records import Record
+from pipeline.intake.syntax import Record
 from pipeline.metrics import Meters
 from pipeline.replica.entries import activity_of
 from pipeline.replica.replica import Replica

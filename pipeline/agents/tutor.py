@@ -65,7 +65,9 @@ class Tutor:
         station, learner = self._station, self._learner
         await learner.follow()
         self._followed_at = time.monotonic()
-        arrivals: list[Arrival] = [(one.told, one.record) for one in self.waiting.call(learner.has_events)]
+        arrivals: list[Arrival] = [
+            (one.told, one.record) for one in self.waiting.call(learner.has_events)
+        ]
         if arrivals or not self.waiting.is_full:
             self._called_at = time.monotonic()
         overdue = self.waiting.overdue(make_room=len(batch) if self.waiting.is_full else 0)
@@ -112,7 +114,9 @@ class Tutor:
 
     def _seat(self, detector: Detector, unknown: list[Arrival], refused: list[Refusal]) -> None:
         """A label whose event may yet come waits for it. One whose event has gone is refused."""
-        ids = hash_strings(detector.model.key, ragged.from_strings([told.label.id for told, _ in unknown]))
+        ids = hash_strings(
+            detector.model.key, ragged.from_strings([told.label.id for told, _ in unknown])
+        )
         gone = self._learner.has_events(ids) | (self._learner.ledger.find(ids) >= 0)
         for (told, record), hashed, is_gone in zip(unknown, ids.tolist(), gone, strict=True):
             if record is None or told.label.carried >= 0:

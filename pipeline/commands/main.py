@@ -7,7 +7,11 @@ import click
 from pipeline.commands.backtest import backtest
 from pipeline.commands.inspect import inspect
 from pipeline.commands.plan import plan
+from pipeline.commands.run import run
+from pipeline.commands.score import score
+from pipeline.commands.train import train
 from pipeline.errors import Failure
+from state.errors import StoreError
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -19,11 +23,14 @@ def deciban() -> None:
 deciban.add_command(backtest)
 deciban.add_command(inspect)
 deciban.add_command(plan)
+deciban.add_command(run)
+deciban.add_command(score)
+deciban.add_command(train)
 
 
 def main() -> None:
     try:
         deciban(prog_name="deciban")
-    except Failure as failure:
+    except (Failure, StoreError) as failure:
         click.echo(f"deciban: {failure}", err=True)
-        sys.exit(failure.exit_status)
+        sys.exit(failure.exit_status if isinstance(failure, Failure) else 1)

@@ -45,14 +45,18 @@ class Embedded:
 
     def read(self, topic: str) -> list[Any]:
         """The records that have come since the last reading."""
-        return [msgspec.json.decode(message.value or b"") for message in self.published.pop(topic, [])]
+        return [
+            msgspec.json.decode(message.value or b"") for message in self.published.pop(topic, [])
+        ]
 
     async def _feed(self, topic: str, agent: Take, records: Iterable[Any]) -> None:
         """A record is bytes, or anything that JSON can hold."""
         claim = self._claims.get(topic) or await self.station.replica.store.claim(topic)
         values = [one if isinstance(one, bytes) else msgspec.json.encode(one) for one in records]
         first, now = claim.position or 0, int(time.time() * 1000)
-        incoming = [Incoming(topic, 0, at, now, None, value) for at, value in enumerate(values, first)]
+        incoming = [
+            Incoming(topic, 0, at, now, None, value) for at, value in enumerate(values, first)
+        ]
         await agent(Batch({(topic, 0): incoming}), [Move(topic, claim, first + len(values))])
         self._claims[topic] = claim._replace(position=first + len(values))
         await self.station.courier.flushed()
@@ -63,7 +67,9 @@ class Embedded:
 
 
 @asynccontextmanager
-async def embedded(name: str, settings: Settings, store: Store | None = None) -> AsyncIterator[Embedded]:
+async def embedded(
+    name: str, settings: Settings, store: Store | None = None
+) -> AsyncIterator[Embedded]:
     job = Embedded(name, settings, store or MemoryStore())
 
     async def deliver() -> None:

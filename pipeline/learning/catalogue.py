@@ -11,7 +11,9 @@ from state.store import Shelf, Span, Store
 
 # Cards fill a ring, so the oldest leave by being overwritten. Each points at the previous card
 # of its bucket; pointers are card numbers from 1, modulo 2^32.
-CARD: Final = np.dtype([("id", "u8"), ("page", "u4"), ("start", "u4"), ("length", "u4"), ("previous", "u4")])
+CARD: Final = np.dtype(
+    [("id", "u8"), ("page", "u4"), ("start", "u4"), ("length", "u4"), ("previous", "u4")]
+)
 _WRAP: Final = 0xFFFFFFFF
 _AHEAD: Final = 16
 
@@ -19,29 +21,33 @@ _AHEAD: Final = 16
 class _Cards(NamedTuple):
     ring: Array
     buckets: Array
-    count: Array
+    added: Array
 
 
 class Catalogue:
     def __init__(self, store: Store, shelf: Shelf, *, with_notes: bool = False) -> None:
         self._store, self.shelf = store, shelf
         size = 1 << max(shelf.index_bytes // ENTRY.itemsize, 1 << 14).bit_length()
-        self._cards = _Cards(np.zeros(size, CARD), np.zeros(size // 2, np.uint32), np.zeros(1, np.int64))
+        self._cards = _Cards(
+            np.zeros(size, CARD), np.zeros(size // 2, np.uint32), np.zeros(1, np.int64)
+        )
         self.notes = np.zeros(size if with_notes else 0, np.uint64)  # by card
         self._page, self._entries_read, self._row_bytes_read = 0, 0, 0
 
     async def follow(self) -> int:
         """Index what was shelved since the last call, and say how many rows that was."""
-        pages, before = (await self._store.shelf_use(self.shelf.name)).pages, self._cards.count[0]
+        pages, before = (await self._store.shelf_use(self.shelf.name)).pages, self._cards.added[0]
         for page in range(max(self._page, pages.start), pages.stop):
             if page != self._page:
                 self._page, self._entries_read, self._row_bytes_read = page, 0, 0
             start = self._entries_read * ENTRY.itemsize
             index = await self._store.read_index(self.shelf.name, page, start)
             entries = np.frombuffer(bytearray(index), ENTRY)
-            self._row_bytes_read = _add(self._cards, self.notes, entries, page, self._row_bytes_read)
+            self._row_bytes_read = _add(
+                self._cards, self.notes, entries, page, self._row_bytes_read
+            )
             self._entries_read += len(entries)
-        return int(self._cards.count[0] - before)
+        return int(self._cards.added[0] - before)
 
     def find(self, ids: Array) -> Array:
         """Each id's latest card, or -1."""
@@ -61,30 +67,30 @@ class Catalogue:
 
 @kernel
 def _add(cards: _Cards, notes: Array, entries: Array, page: int, start: int) -> int:
-    ring, buckets, count = cards
+    ring, buckets, added = cards
     for index in range(len(entries)):
         ahead = entries[min(index + _AHEAD, len(entries) - 1)]
         prefetch(buckets, np.int64(ahead.id) & (len(buckets) - 1))
-        entry, place = entries[index], count[0] & (len(ring) - 1)
+        entry, place = entries[index], added[0] & (len(ring) - 1)
         card, bucket = ring[place], np.int64(entry.id) & (len(buckets) - 1)
         card.id, card.page, card.start, card.length = entry.id, page, start, entry.length
         if len(notes):
             notes[place] = entry.note
-        count[0] += 1
-        card.previous, buckets[bucket] = buckets[bucket], count[0] & _WRAP
+        added[0] += 1
+        card.previous, buckets[bucket] = buckets[bucket], added[0] & _WRAP
         start += entry.length
     return start
 
 
 @kernel
 def _find(cards: _Cards, ids: Array, found: Array) -> None:
-    ring, buckets, count = cards
+    ring, buckets, added = cards
     for index in range(len(ids)):
         found[index] = -1
         number, younger = buckets[np.int64(ids[index]) & (len(buckets) - 1)], -1
         # A chain runs from young to old, and ends at a card that has been overwritten.
-        while younger < (age := (count[0] - number) & _WRAP) < min(count[0], len(ring)):
-            place = (count[0] - age - 1) & (len(ring) - 1)
+        while younger < (age := (added[0] - number) & _WRAP) < min(added[0], len(ring)):
+            place = (added[0] - age - 1) & (len(ring) - 1)
             if ring[place].id == ids[index]:
                 found[index] = place
                 break

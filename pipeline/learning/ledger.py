@@ -19,7 +19,10 @@ from scoring.text.model import text_receipts
 from state.store import Piece, Shelf
 
 # A ledger entry's note. It outlasts the row, so an old label is still known to have counted.
-NOTE: Final = np.dtype({"names": ["label", "channel", "kind"], "formats": ["i1", "u1", "u4"], "offsets": [0, 1, 4]})
+NOTE: Final = np.dtype(
+    {"names": ["label", "channel", "kind"], "formats": ["i1", "u1", "u4"], "offsets": [0, 1, 4]}
+)
+BLANK_ROW_BYTES: Final = 32  # not none, since a page is closed by the size of its rows
 _AUTHORITY: Final = {ASSUMED: 0, REPORTED: 1}
 _FULL_AUTHORITY: Final = 2
 
@@ -64,8 +67,8 @@ def enter_unlabelled(shelf: Shelf, ids: Array) -> list[Piece]:
     facts["id"] = ids
     cases = Cases(facts, nothing._replace(data=np.zeros(0, MENTION)), nothing, nothing)
     note = np.array([Verdict()], NOTE).view(np.uint64)
-    # Rows of zeros and not empty ones, since a page is closed by the size of its rows.
-    return pieces_of(shelf, cases, pack([nothing] * 8), note)
+    rows = Ragged(np.zeros(BLANK_ROW_BYTES * len(ids), np.uint8), np.arange(len(ids) + 1) * BLANK_ROW_BYTES)
+    return pieces_of(shelf, cases, rows, note)
 
 
 def read(rows: Sequence[bytes]) -> Receipts:

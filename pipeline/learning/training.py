@@ -3,12 +3,14 @@
 import asyncio
 import secrets
 from collections import Counter
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager
+from typing import Final
 
 import msgspec
 import numpy as np
 
+from pipeline.backtest.ordering import joined, some_rows
 from pipeline.detector.replay import Replay
 from pipeline.intake.batches import NO_LABEL, Label, Rows
 from pipeline.intake.events import select
@@ -24,8 +26,9 @@ from scoring.lessons import TRAINED
 from scoring.ragged import Array
 from state.store import LEARNER
 
-ROWS_A_COMMIT = 32_768
-TEXT_BYTES_A_COMMIT = 2_000_000
+ROWS_A_COMMIT: Final = 32_768
+TEXT_BYTES_A_COMMIT: Final = 2_000_000
+COMMITS_ORDERED_TOGETHER: Final = 16
 
 
 @asynccontextmanager
@@ -52,13 +55,16 @@ async def as_learner(replica: Replica) -> AsyncIterator[Learner]:
         await store.release(LEARNER, holder)
 
 
-async def train(replica: Replica, stretches: Iterable[Rows], delay: float = 0.0) -> Counter[str]:
-    """Returns how many rows met each outcome. Rows that the ledger knows add no history."""
+async def train(replica: Replica, read: Callable[[bytes], Iterable[Rows]], delay: float = 0.0) -> Counter[str]:
+    """Returns how many rows met each outcome. Rows that the ledger knows add no history.
+
+    `read` gets the key under which card numbers are masked.
+    """
     await replica.create()
     outcomes: Counter[str] = Counter()
     async with as_learner(replica) as learner:
         replay = Replay(await replica.refresh(), delay, training=True)
-        for rows in (part for stretch in stretches for part in _parts(stretch)):
+        for rows in _parts(read(replay.detector.card_key)):
             outcomes += await _train_rows(learner, replay, rows)
             if await replica.needs_snapshot():
                 await replica.snapshot(learner.holder)
@@ -79,7 +85,7 @@ async def _train_rows(learner: Learner, replay: Replay, rows: Rows) -> Counter[s
 
     outcomes: Counter[str] = Counter()
     if is_new.any():
-        outcomes += await _replay(learner, replay, _select(rows, np.flatnonzero(is_new)))
+        outcomes += await _replay(learner, replay, some_rows(rows, np.flatnonzero(is_new)))
     cards = learner.ledger.find(ids)
     standing = np.where(cards >= 0, learner.ledger.notes[cards].view(NOTE)["label"], NO_LABEL)
     differs = ~is_new & (rows.labels != NO_LABEL) & (rows.labels != standing)
@@ -88,7 +94,7 @@ async def _train_rows(learner: Learner, replay: Replay, rows: Rows) -> Counter[s
         differs &= ~np.isin(ids, np.concatenate(pending))
     outcomes["repeated"] += int(np.count_nonzero(~is_new & ~differs))
     if differs.any():
-        outcomes += await _relabel(learner, _select(rows, np.flatnonzero(differs)))
+        outcomes += await _relabel(learner, some_rows(rows, np.flatnonzero(differs)))
     return outcomes
 
 
@@ -125,20 +131,24 @@ async def _relabel(learner: Learner, rows: Rows) -> Counter[str]:
     return draft.outcomes
 
 
-def _parts(rows: Rows) -> Iterable[Rows]:
-    """Pieces small enough for Redis to take without a long pause."""
-    count = len(rows.events)
-    # A file with no times is often all good rows, then all bad, and would teach little.
-    order = np.arange(count) if rows.timed else np.random.default_rng(0).permutation(count)
-    load = max(count / ROWS_A_COMMIT, len(rows.events.texts.data) / TEXT_BYTES_A_COMMIT)
-    return (_select(rows, part) for part in np.array_split(order, int(load) + 1) if len(part))
+def _parts(stretches: Iterable[Rows]) -> Iterator[Rows]:
+    """The rows in the order to learn them, in pieces that Redis takes without a long pause."""
+    held: list[Rows] = []
+    for rows in stretches:
+        held.append(rows)
+        if sum(map(_commits, held)) > COMMITS_ORDERED_TOGETHER:
+            yield from _ordered(joined(held))
+            held = []
+    if held:
+        yield from _ordered(joined(held))
 
 
-def _select(rows: Rows, chosen: Array) -> Rows:
-    return msgspec.structs.replace(
-        rows,
-        events=select(rows.events, chosen),
-        labels=rows.labels[chosen],
-        labelled_at=rows.labelled_at[chosen],
-        kinds=ragged.take(rows.kinds, chosen),
-    )
+def _ordered(rows: Rows) -> Iterator[Rows]:
+    # Exports often come newest first; with no times, all good rows often come before all bad.
+    times = rows.events.times
+    order = times.argsort(kind="stable") if rows.timed else np.random.default_rng(0).permutation(len(times))
+    return (some_rows(rows, part) for part in np.array_split(order, int(_commits(rows)) + 1) if len(part))
+
+
+def _commits(rows: Rows) -> float:
+    return len(rows.events) / ROWS_A_COMMIT + len(rows.events.texts.data) / TEXT_BYTES_A_COMMIT

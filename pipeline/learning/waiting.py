@@ -63,7 +63,7 @@ class WaitingRoom:
 
     def overdue(self, make_room: int = 0) -> list[Waiter]:
         """Take out those whose time is up, and at least `make_room` of the oldest."""
-        now, late = time.time(), []
+        now, late = time.time(), list[Waiter]()
         for waiter in self._waiters.values():
             if waiter.deadline > now and len(late) >= make_room:
                 break

@@ -11,7 +11,7 @@ from pipeline.replica import patches
 from pipeline.replica.patches import Patch
 from scoring import engine
 from scoring.cases import FACT, MENTION, Cases
-from scoring.history.entities import forget_activity
+from scoring.history.entities import forget_activity, forget_reputation
 from scoring.ragged import Ragged, lengths_of, offsets_of
 
 # Every replica works out a mention's readings for itself.
@@ -32,7 +32,7 @@ class Learning(msgspec.Struct, frozen=True, array_like=True, tag=1):
 
 
 class Forgetting(msgspec.Struct, frozen=True, array_like=True, tag=2):
-    """Erases an entity's activity."""
+    """Erases an entity's activity and posterior."""
 
     key: int
 
@@ -66,3 +66,4 @@ def apply(detector: Detector, entry: Entry) -> None:
             detector.notes.update(entry.notes)
         case Forgetting():
             forget_activity(model.live.activity, np.uint64(entry.key))
+            forget_reputation(model.learnt.reputations, np.uint64(entry.key))

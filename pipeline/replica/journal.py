@@ -52,12 +52,16 @@ def remembered(scored: Scored) -> Array | None:
 
 def dossiers_of(scored: Scored, rows: Array, records: Sequence[bytes]) -> Ragged:
     def strings(column: Ragged) -> list[str]:
-        return ragged.to_strings(ragged.take(column, rows)) if len(column.data) else [""] * len(rows)
+        return (
+            ragged.to_strings(ragged.take(column, rows)) if len(column.data) else [""] * len(rows)
+        )
 
     entities = {name: strings(column) for name, column in scored.events.entities.items()}
     dossiers = [
         Dossier(msgspec.Raw(record), {n: of[at] for n, of in entities.items() if of[at]}, currency)
-        for at, (record, currency) in enumerate(zip(records, strings(scored.events.currencies), strict=True))
+        for at, (record, currency) in enumerate(
+            zip(records, strings(scored.events.currencies), strict=True)
+        )
     ]
     return ragged.from_bytes([*map(msgspec.json.encode, dossiers)])
 

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from pipeline.detector.detector import Detector
 from pipeline.replica.replica import Replica
 from pipeline.settings.service import Settings
 from state.redis_store import RedisStore
@@ -23,3 +24,9 @@ async def open_replica(settings: Settings, name: str) -> AsyncIterator[Replica]:
     """It loads on its first use."""
     async with open_store(settings, name) as store:
         yield Replica(name, settings.detector(name), store)
+
+
+async def load_detector(settings: Settings, name: str) -> Detector:
+    """A copy as of now, which nothing keeps in step."""
+    async with open_replica(settings, name) as replica:
+        return await replica.refresh()

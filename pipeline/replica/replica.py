@@ -12,7 +12,8 @@ from pipeline.replica import entries, snapshots
 from pipeline.replica.entries import Entry
 from pipeline.replica.shelves import Shelves, shelves_of
 from pipeline.settings.detector import DetectorSettings
-from state.store import Commit, Mark, Refused, Store
+from state.errors import Refused
+from state.store import Commit, Mark, Store
 
 SMALLEST_LOG_TO_FOLD: Final = 64_000_000
 LOAD_ATTEMPTS: Final = 5

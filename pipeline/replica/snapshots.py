@@ -12,7 +12,7 @@ from pipeline.errors import BadInput
 from pipeline.replica import patches
 from pipeline.replica.patches import Patch
 from pipeline.settings.detector import DetectorSettings
-from state.store import Damaged
+from state.errors import Damaged
 
 _CHECKSUM_BYTES: Final = 4
 

@@ -8,7 +8,7 @@ from typing import Any, Final, NamedTuple
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition, errors
 
 from pipeline import durations
-from pipeline.errors import Failure, Interrupted
+from pipeline.errors import Interrupted
 from pipeline.replica.replica import Replica
 from pipeline.stream.batch import Batch
 from pipeline.stream.cluster import Cluster
@@ -114,7 +114,9 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
             self._consumer.subscribe(list(self._layouts), listener=self)
         else:
             layouts = self._layouts.items()
-            self._consumer.assign([TopicPartition(t, n) for t, of in layouts for n in range(of.partitions)])
+            self._consumer.assign(
+                [TopicPartition(t, n) for t, of in layouts for n in range(of.partitions)]
+            )
 
     async def _read(self) -> None:
         while True:
@@ -127,7 +129,9 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
                 ends = {place: records[-1].offset + 1 for place, records in fetched.items()}
                 if not fetched:
                     ends = await self._gaps()
-                moves = [Move(_name(place), self._claims[place], end) for place, end in ends.items()]
+                moves = [
+                    Move(_name(place), self._claims[place], end) for place, end in ends.items()
+                ]
                 await self._agent(Batch(fetched), moves)
                 for place, end in ends.items():
                     self._claims[place] = self._claims[place]._replace(position=end)

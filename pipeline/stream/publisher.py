@@ -70,8 +70,15 @@ class Publisher:
             for batch in self._batches(of_partition, limit):
                 largest = max(largest, batch.size())
                 sent.append(await self._producer.send_batch(batch, topic, partition=partition))
-        failures = [one for one in await asyncio.gather(*sent, return_exceptions=True) if isinstance(one, BaseException)]
-        if any(isinstance(one, errors.MessageSizeTooLargeError | errors.RecordListTooLargeError) for one in failures):
+        failures = [
+            one
+            for one in await asyncio.gather(*sent, return_exceptions=True)
+            if isinstance(one, BaseException)
+        ]
+        if any(
+            isinstance(one, errors.MessageSizeTooLargeError | errors.RecordListTooLargeError)
+            for one in failures
+        ):
             if limit == SMALLEST_BATCH:
                 raise Failure(f"{topic} refuses even {limit} bytes; raise its max.message.bytes")
             self._limits[topic] = max(min(limit, largest) // 2, SMALLEST_BATCH)
@@ -91,7 +98,9 @@ class Publisher:
                 room = limit
             room -= size
             headers = list(message.headers)
-            batches[-1].append(key=message.key, value=message.value, timestamp=None, headers=headers)
+            batches[-1].append(
+                key=message.key, value=message.value, timestamp=None, headers=headers
+            )
         return batches
 
 
@@ -105,7 +114,11 @@ def _size(message: Message) -> int:
 def shortened(message: Message, limit: int) -> Message:
     """A dead letter loses its tail, and a score record its copied fields, then its reasons."""
     value = message.value or b""
-    headers = [(name, (text or b"")[:200]) for name, text in message.headers if name.startswith(ERROR_HEADERS)][-7:]
+    headers = [
+        (name, (text or b"")[:200])
+        for name, text in message.headers
+        if name.startswith(ERROR_HEADERS)
+    ][-7:]
     marked = [*headers, ("deciban.shortened-from", str(len(value)).encode())]
     bare = Message(message.topic, message.key and message.key[:100], None, marked)
     room = max(limit - _size(bare), 0)

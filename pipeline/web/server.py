@@ -29,14 +29,18 @@ def build_app(service: Service) -> web.Application:
 
     async def readyz(_: web.Request) -> web.Response:
         problems = service.problems()
-        return web.Response(text="\n".join(problems or ["ready"]) + "\n", status=503 if problems else 200)
+        return web.Response(
+            text="\n".join(problems or ["ready"]) + "\n", status=503 if problems else 200
+        )
 
     async def metrics(_: web.Request) -> web.Response:
         body = generate_latest(service.metrics.registry)
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     app = web.Application()
-    app.add_routes([web.get("/healthz", healthz), web.get("/readyz", readyz), web.get("/metrics", metrics)])
+    app.add_routes(
+        [web.get("/healthz", healthz), web.get("/readyz", readyz), web.get("/metrics", metrics)]
+    )
     return app
 
 

@@ -19,7 +19,8 @@ from pipeline.stream.feed import BATCH_RECORDS, Feed, Subscription
 from pipeline.worker.health import Health, log
 from state.connection import damaged
 from state.redis_store import RedisStore
-from state.store import LEARNER, Move, StoreError
+from state.errors import StoreError
+from state.store import LEARNER, Move
 
 FOLLOW_SECONDS: Final = 0.1
 LEASE_TRIES_SECONDS: Final = 0.5
@@ -31,7 +32,9 @@ Session = Callable[[Agents], Awaitable[None]]
 
 
 class Crew:
-    def __init__(self, station: Station, store: RedisStore, cluster: Cluster, health: Health) -> None:
+    def __init__(
+        self, station: Station, store: RedisStore, cluster: Cluster, health: Health
+    ) -> None:
         self.station, self.store, self._cluster, self._health = station, store, cluster, health
         self._holder = f"worker-{secrets.token_hex(6)}"
         self._swept_at = time.monotonic()

@@ -9,7 +9,7 @@ from pipeline.stream.feed import Feed
 from pipeline.worker.crew import Crew
 from scoring.model import Model
 from scoring.outcomes.quality import quality
-from state.store import StoreError
+from state.errors import StoreError
 
 
 class Gauges:

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import Final
 
 from pipeline.errors import BadInput, Failure, Interrupted
-from state.store import Refused, StoreError
+from state.errors import Refused, StoreError
 
 RETRY_SECONDS: Final = 0.5
 log = logging.getLogger("deciban")

@@ -9,6 +9,7 @@ from typing import Final
 from pipeline.agents.app import running_agents
 from pipeline.agents.station import Station
 from pipeline.demo.embedded import rehearse
+from pipeline.errors import BadInput
 from pipeline.metrics import Metrics
 from pipeline.replica.opening import open_store
 from pipeline.settings.service import Settings
@@ -24,6 +25,16 @@ GAUGE_SECONDS: Final = 2.0
 
 
 async def run_worker(settings: Settings) -> None:
+    try:
+        await _run(settings)
+    except* BadInput as errors:
+        first: BaseException = errors
+        while isinstance(first, BaseExceptionGroup):
+            first = first.exceptions[0]
+        raise first from None
+
+
+async def _run(settings: Settings) -> None:
     health, metrics, crews = Health(), Metrics(), []
     async with AsyncExitStack() as stack:
         cluster = Cluster(settings)
@@ -42,7 +53,9 @@ async def run_worker(settings: Settings) -> None:
 
         stations = {crew.station.name: crew.station for crew in crews}
         await stack.enter_async_context(serving(Service(settings, stations, metrics, problems)))
-        agents = await stack.enter_async_context(running_agents(settings.environment.prefix, [*stations.values()]))
+        agents = await stack.enter_async_context(
+            running_agents(settings.environment.prefix, [*stations.values()])
+        )
         for stop in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(stop, health.stopping.set)
 
