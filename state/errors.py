@@ -15,5 +15,3 @@ class Refused(StoreError):
 
 class Damaged(StoreError):
     """A part of the model is missing, or is in a format that this release cannot read."""
-
-

@@ -6,7 +6,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from state.errors import Damaged, Refused
-from state.store import ENTRY_WEIGHT, LEARNER, PAGE_BYTES, Claim, Commit, Mark, Piece, ShelfUse, Snapshot, Span, Stretch, Summary
+from state.store import (
+    ENTRY_WEIGHT,
+    LEARNER,
+    PAGE_BYTES,
+    Claim,
+    Commit,
+    Mark,
+    Piece,
+    ShelfUse,
+    Snapshot,
+    Span,
+    Stretch,
+    Summary,
+)
 
 
 @dataclass

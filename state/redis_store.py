@@ -11,7 +11,20 @@ from redis.commands.core import AsyncScript
 
 from state import connection
 from state.errors import Damaged, Refused
-from state.store import ENTRY_WEIGHT, FORMAT, PAGE_BYTES, Claim, Commit, Mark, Piece, ShelfUse, Snapshot, Span, Stretch, Summary
+from state.store import (
+    ENTRY_WEIGHT,
+    FORMAT,
+    PAGE_BYTES,
+    Claim,
+    Commit,
+    Mark,
+    Piece,
+    ShelfUse,
+    Snapshot,
+    Span,
+    Stretch,
+    Summary,
+)
 
 PART_BYTES: Final = 1_000_000
 REPLY_BYTES: Final = 8_000_000

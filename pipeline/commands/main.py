@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns failures into a message and an exit status."""
 
+import os
 import sys
 
 import click
@@ -31,6 +32,12 @@ deciban.add_command(train)
 def main() -> None:
     try:
         deciban(prog_name="deciban")
-    except (Failure, StoreError) as failure:
-        click.echo(f"deciban: {failure}", err=True)
-        sys.exit(failure.exit_status if isinstance(failure, Failure) else 1)
+    except Exception as error:
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        if not isinstance(error, Failure | StoreError):
+            if os.environ.get("DECIBAN_DEBUG"):
+                raise
+            error = Failure(f"unexpected {type(error).__name__}; DECIBAN_DEBUG=1 shows where")
+        click.echo(f"deciban: {error}", err=True)
+        sys.exit(error.exit_status if isinstance(error, Failure) else 1)

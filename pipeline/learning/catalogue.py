@@ -88,8 +88,11 @@ def _find(cards: _Cards, ids: Array, found: Array) -> None:
     for index in range(len(ids)):
         found[index] = -1
         number, younger = buckets[np.int64(ids[index]) & (len(buckets) - 1)], -1
-        # A chain runs from young to old, and ends at a card that has been overwritten.
-        while younger < (age := (added[0] - number) & _WRAP) < min(added[0], len(ring)):
+        while True:
+            age = (added[0] - number) & _WRAP
+            # A chain runs from young to old, and ends at a card that has been overwritten.
+            if age <= younger or age >= min(added[0], len(ring)):
+                break
             place = (added[0] - age - 1) & (len(ring) - 1)
             if ring[place].id == ids[index]:
                 found[index] = place

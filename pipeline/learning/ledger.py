@@ -67,7 +67,9 @@ def enter_unlabelled(shelf: Shelf, ids: Array) -> list[Piece]:
     facts["id"] = ids
     cases = Cases(facts, nothing._replace(data=np.zeros(0, MENTION)), nothing, nothing)
     note = np.array([Verdict()], NOTE).view(np.uint64)
-    rows = Ragged(np.zeros(BLANK_ROW_BYTES * len(ids), np.uint8), np.arange(len(ids) + 1) * BLANK_ROW_BYTES)
+    rows = Ragged(
+        np.zeros(BLANK_ROW_BYTES * len(ids), np.uint8), np.arange(len(ids) + 1) * BLANK_ROW_BYTES
+    )
     return pieces_of(shelf, cases, rows, note)
 
 

@@ -7,13 +7,11 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager
 from typing import Final
 
-import msgspec
 import numpy as np
 
 from pipeline.backtest.ordering import joined, some_rows
 from pipeline.detector.replay import Replay
 from pipeline.intake.batches import NO_LABEL, Label, Rows
-from pipeline.intake.events import select
 from pipeline.learning import ledger
 from pipeline.learning.learner import LEASE_SECONDS, Draft, Learner, Told
 from pipeline.learning.ledger import NOTE
@@ -23,7 +21,6 @@ from pipeline.replica.replica import Replica
 from scoring import ragged
 from scoring.hashing import hash_strings
 from scoring.lessons import TRAINED
-from scoring.ragged import Array
 from state.store import LEARNER
 
 ROWS_A_COMMIT: Final = 32_768
@@ -55,7 +52,9 @@ async def as_learner(replica: Replica) -> AsyncIterator[Learner]:
         await store.release(LEARNER, holder)
 
 
-async def train(replica: Replica, read: Callable[[bytes], Iterable[Rows]], delay: float = 0.0) -> Counter[str]:
+async def train(
+    replica: Replica, read: Callable[[bytes], Iterable[Rows]], delay: float = 0.0
+) -> Counter[str]:
     """Returns how many rows met each outcome. Rows that the ledger knows add no history.
 
     `read` gets the key under which card numbers are masked.
@@ -146,8 +145,16 @@ def _parts(stretches: Iterable[Rows]) -> Iterator[Rows]:
 def _ordered(rows: Rows) -> Iterator[Rows]:
     # Exports often come newest first; with no times, all good rows often come before all bad.
     times = rows.events.times
-    order = times.argsort(kind="stable") if rows.timed else np.random.default_rng(0).permutation(len(times))
-    return (some_rows(rows, part) for part in np.array_split(order, int(_commits(rows)) + 1) if len(part))
+    order = (
+        times.argsort(kind="stable")
+        if rows.timed
+        else np.random.default_rng(0).permutation(len(times))
+    )
+    return (
+        some_rows(rows, part)
+        for part in np.array_split(order, int(_commits(rows)) + 1)
+        if len(part)
+    )
 
 
 def _commits(rows: Rows) -> float:

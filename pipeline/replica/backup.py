@@ -79,7 +79,15 @@ def read_backup(path: Path, settings: Settings, name: str | None = None) -> Back
             for array_name, array in patches.arrays_of(detector.model).items():
                 if not _is_finite(array):
                     raise ValueError(f"{array_name} holds a number that is not finite")
-    except (OSError, EOFError, ValueError, StopIteration, struct.error, zlib.error, Damaged) as error:
+    except (
+        OSError,
+        EOFError,
+        ValueError,
+        StopIteration,
+        struct.error,
+        zlib.error,
+        Damaged,
+    ) as error:
         cause = getattr(error, "strerror", None) or str(error) or "it is cut short"
         raise BadInput(f"cannot read {path} as a model: {cause}") from None
     return Backup(name, detector, [page for page in pages if page.entries])

@@ -18,8 +18,8 @@ from pipeline.stream.cluster import Cluster
 from pipeline.stream.feed import BATCH_RECORDS, Feed, Subscription
 from pipeline.worker.health import Health, log
 from state.connection import damaged
-from state.redis_store import RedisStore
 from state.errors import StoreError
+from state.redis_store import RedisStore
 from state.store import LEARNER, Move
 
 FOLLOW_SECONDS: Final = 0.1

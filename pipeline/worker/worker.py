@@ -25,16 +25,6 @@ GAUGE_SECONDS: Final = 2.0
 
 
 async def run_worker(settings: Settings) -> None:
-    try:
-        await _run(settings)
-    except* BadInput as errors:
-        first: BaseException = errors
-        while isinstance(first, BaseExceptionGroup):
-            first = first.exceptions[0]
-        raise first from None
-
-
-async def _run(settings: Settings) -> None:
     health, metrics, crews = Health(), Metrics(), []
     async with AsyncExitStack() as stack:
         cluster = Cluster(settings)
