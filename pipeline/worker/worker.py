@@ -9,7 +9,6 @@ from typing import Final
 from pipeline.agents.app import running_agents
 from pipeline.agents.station import Station
 from pipeline.demo.embedded import rehearse
-from pipeline.errors import BadInput
 from pipeline.metrics import Metrics
 from pipeline.replica.opening import open_store
 from pipeline.settings.service import Settings
