@@ -14,7 +14,12 @@ ENTITY_BYTES: Final = 128  # a longer string is not an entity unless the setting
 AMOUNT: Final = 1e15  # either side of zero
 
 MAIL_PARTS: Final = 1000
+MAIL_NESTING: Final = 32  # parts within parts
+MAIL_TAGS: Final = 20_000  # in one HTML part
+MAIL_ATTRIBUTES: Final = 1000  # of one tag
+
 WAITING_LABELS: Final = 100_000  # per detector, that came before their events
+WAITING_BYTES: Final = 64 * MIB  # of those labels together
 
 REQUEST_BYTES: Final = RECORD_BYTES
 REQUEST_EVENTS: Final = 10_000

@@ -10,6 +10,7 @@ from pipeline.commands.inspect import inspect
 from pipeline.commands.plan import plan
 from pipeline.commands.run import run
 from pipeline.commands.score import score
+from pipeline.commands.send import send
 from pipeline.commands.train import train
 from pipeline.errors import Failure
 from state.errors import StoreError
@@ -24,6 +25,7 @@ def deciban() -> None:
 deciban.add_command(backtest)
 deciban.add_command(inspect)
 deciban.add_command(plan)
+deciban.add_command(send)
 deciban.add_command(run)
 deciban.add_command(score)
 deciban.add_command(train)

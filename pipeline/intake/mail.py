@@ -10,11 +10,7 @@ import msgspec
 import webencodings
 
 from pipeline.intake.markup import read_html
-
-MAX_PARTS: Final = 1_000
-MAX_NESTING: Final = 32
-MAX_TAGS: Final = 20_000
-MAX_ATTRIBUTES: Final = 1_000
+from pipeline.limits import MAIL_ATTRIBUTES, MAIL_NESTING, MAIL_PARTS, MAIL_TAGS
 
 # Only these are read, so a header with another filter's or a folder's verdict never is.
 _HEADERS: Final = frozenset(
@@ -61,7 +57,7 @@ def read_mail(raw: str | bytes) -> Mail:
         head = mime.parse_email(data, mode="metadata")
         parts = _parts(data, decoded)
     except mime.MimeStructureError:
-        raise UnreadableMail(f"the mail's parts nest more than {MAX_NESTING} deep") from None
+        raise UnreadableMail(f"the mail's parts nest more than {MAIL_NESTING} deep") from None
     except mime.ParseError:
         return Mail(data.decode(errors="replace"), "malformed: headers", "", None, "")
     body, facts = _body(parts)
@@ -107,14 +103,14 @@ def _parts(data: bytes, decoded: bool) -> list[_Part]:
 
 def _check_size(root: mime.PyLazyMimePart) -> None:
     level, count = [root], 0
-    for _ in range(MAX_NESTING + 1):
+    for _ in range(MAIL_NESTING + 1):
         level = [child for part in level for child in part.children]
         count += len(level)
-        if count > MAX_PARTS:
-            raise UnreadableMail(f"the mail has more than {MAX_PARTS:,} parts")
+        if count > MAIL_PARTS:
+            raise UnreadableMail(f"the mail has more than {MAIL_PARTS:,} parts")
         if not level:
             return
-    raise UnreadableMail(f"the mail's parts nest more than {MAX_NESTING} deep")
+    raise UnreadableMail(f"the mail's parts nest more than {MAIL_NESTING} deep")
 
 
 def _shown_parts(part: mime.PyLazyMimePart, decoded: bool) -> Iterator[_Part]:
@@ -178,8 +174,8 @@ def _check_html(html: str) -> None:
     """An HTML parser takes quadratic time in the depth of tags, and in one tag's attributes."""
     if len(html) < _SHORT_HTML:
         return
-    if html.count("<") > MAX_TAGS:
-        raise UnreadableMail(f"the mail's HTML has more than {MAX_TAGS:,} tags")
-    long_tags = (tag for tag in _TAG.findall(html) if len(tag) > MAX_ATTRIBUTES)
-    if any(len(_ATTRIBUTE.findall(tag)) > MAX_ATTRIBUTES for tag in long_tags):
-        raise UnreadableMail(f"a tag in the mail has more than {MAX_ATTRIBUTES:,} attributes")
+    if html.count("<") > MAIL_TAGS:
+        raise UnreadableMail(f"the mail's HTML has more than {MAIL_TAGS:,} tags")
+    long_tags = (tag for tag in _TAG.findall(html) if len(tag) > MAIL_ATTRIBUTES)
+    if any(len(_ATTRIBUTE.findall(tag)) > MAIL_ATTRIBUTES for tag in long_tags):
+        raise UnreadableMail(f"a tag in the mail has more than {MAIL_ATTRIBUTES:,} attributes")

@@ -12,8 +12,6 @@ from pipeline.learning.learner import Told
 from pipeline.stream.batch import Incoming
 from scoring.ragged import Array
 
-WAITING_BYTES: Final = 64 * limits.MIB
-
 
 class Waiter(msgspec.Struct, frozen=True, array_like=True, gc=False):
     told: Told
@@ -42,7 +40,7 @@ class WaitingRoom:
 
     @property
     def is_full(self) -> bool:
-        return len(self) >= limits.WAITING_LABELS or self._bytes >= WAITING_BYTES
+        return len(self) >= limits.WAITING_LABELS or self._bytes >= limits.WAITING_BYTES
 
     def admit(self, told: Told, hashed_id: int, record: Incoming, seconds: float) -> None:
         self._turn += 1
