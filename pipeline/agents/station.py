@@ -63,7 +63,7 @@ class Station:
         # 2. Commit history, journal, positions and outputs together, if the partitions are ours.
         await self.replica.commit(
             detector,
-            [activity_of(scored.cases)] if len(events) else [],
+            [activity_of(scored)] if len(events) else [],
             scored.undo,
             pieces=pieces,
             moves=moves,

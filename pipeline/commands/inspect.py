@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from pipeline.commands.files import FileRequest, file_options
+from pipeline.commands.terminal import printable
 from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def _lines(found: Inspection) -> Iterator[str]:
         rows = f"{'Its' if found.whole else 'Its first'} {found.rows:,} rows"
         yield f"{rows}: {bad:,} bad, {good:,} good, {none:,} with no label."
     table = [("field", "role", "example")]
-    table += [(_printable(one.name), one.role, _printable(one.example)) for one in found.columns]
+    table += [(printable(one.name), one.role, printable(one.example)) for one in found.columns]
     width = max(len(name) for name, _, _ in table)
     yield ""
     yield from (f"{name:{width}}  {role:12}  {example}".rstrip() for name, role, example in table)
@@ -66,7 +67,7 @@ def _warnings(found: Inspection) -> Iterator[str]:
         yield "No row has anything to score. Name a column: --map text=NAME or --map amount=NAME."
     for column in found.columns:
         if column.leak:
-            name = _printable(column.name)
+            name = printable(column.name)
             advice = f"If it is not known when the event happens, add --map ignore={name}"
             advice = "It is not read" if column.role == "ignored" else advice
             yield f"{name} seems to give the label away: {column.leak}.\n{advice}."
@@ -74,7 +75,3 @@ def _warnings(found: Inspection) -> Iterator[str]:
         yield "The rows are grouped by label, which a stream never is. Mix them before a backtest."
     if found.bad_rows:
         yield "\n  ".join([f"Rows that cannot be read: {found.bad_rows:,}", *found.problems])
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)

@@ -6,11 +6,16 @@ import sys
 import click
 
 from pipeline.commands.backtest import backtest
+from pipeline.commands.cases import explain, forget, user
+from pipeline.commands.demo import demo
 from pipeline.commands.inspect import inspect
+from pipeline.commands.model import model
 from pipeline.commands.plan import plan
 from pipeline.commands.run import run
 from pipeline.commands.score import score
 from pipeline.commands.send import send
+from pipeline.commands.status import status
+from pipeline.commands.tail import tail
 from pipeline.commands.train import train
 from pipeline.errors import Failure
 from state.errors import StoreError
@@ -23,12 +28,19 @@ def deciban() -> None:
 
 
 deciban.add_command(backtest)
+deciban.add_command(demo)
+deciban.add_command(explain)
+deciban.add_command(forget)
 deciban.add_command(inspect)
+deciban.add_command(model)
 deciban.add_command(plan)
-deciban.add_command(send)
 deciban.add_command(run)
 deciban.add_command(score)
+deciban.add_command(send)
+deciban.add_command(status)
+deciban.add_command(tail)
 deciban.add_command(train)
+deciban.add_command(user)
 
 
 def main() -> None:

@@ -21,6 +21,7 @@ from scoring.tables import leaves
 
 NO_LESSONS: Final = np.zeros(0, LESSON)
 MOST_KINDS: Final = 64
+MOST_FIELD_NAMES: Final = 4096
 
 
 class Adjustment(NamedTuple):
@@ -128,7 +129,7 @@ class Detector:
         return hashed if hashed in self.notes.kinds else 0
 
     def learn_field_names(self, names: Sequence[str]) -> None:
-        for name in names:
+        for name in names[: MOST_FIELD_NAMES - len(self.field_names)]:
             self.field_names[short_hash(self.model.key, name)] = name
 
 

@@ -13,7 +13,7 @@ from scoring import cases as case_columns
 from scoring import ragged
 from scoring.cases import DECISIONS, Cases, log_odds
 from scoring.odds import DECIBANS_PER_NAT, sigmoid
-from scoring.ragged import Array
+from scoring.ragged import Array, Ragged
 from scoring.reasons import strongest
 
 MOST_REASONS: Final = 6  # pieces of evidence, besides the prior, the rules and the remainder
@@ -57,12 +57,20 @@ def score_records(
     ids, users = events.ids, events.users
     if rows is not None:
         facts, ids, users = facts.take(rows), ragged.take(ids, rows), ragged.take(users, rows)
+    records = plain_records(detector.name, facts, ids, users)
+    if keep := detector.settings.fields.keep:
+        for record, row in zip(records, range(len(facts)) if rows is None else rows, strict=True):
+            record.fields = {path: events.extras[path][row] for path in keep}
+    return records
+
+
+def plain_records(detector: str, facts: Array, ids: Ragged, users: Ragged) -> list[ScoreRecord]:
     total = log_odds(facts)
     records = list(
         map(
             ScoreRecord,
             ragged.to_strings(ids),
-            [detector.name] * len(facts),
+            [detector] * len(facts),
             [user or None for user in ragged.to_strings(users)],
             map(datetime.fromtimestamp, facts["time"].tolist(), [UTC] * len(facts)),
             np.exp(-np.logaddexp(0, -total)).tolist(),
@@ -74,11 +82,6 @@ def score_records(
     )
     for place in facts["audited"].nonzero()[0].tolist():
         records[place].audit_chance = float(f"{facts['chance'][place]:.6g}")
-    if detector.settings.fields.keep:
-        for record, row in zip(records, range(len(facts)) if rows is None else rows, strict=True):
-            record.fields = {
-                path: events.extras[path][row] for path in detector.settings.fields.keep
-            }
     return records
 
 

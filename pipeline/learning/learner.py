@@ -157,7 +157,7 @@ class Learner:
     def _import(self, draft: Draft, events: Events) -> Cases:
         scored = draft.detector.score(events, IMPORTED)
         draft.undo = scored.undo
-        draft.log.append(activity_of(scored.cases))
+        draft.log.append(activity_of(scored))
         kept = journal.of_scored(scored, journal.remembered(scored))
         draft.pieces += journal.shelve(self.replica.shelves.imports, kept)
         return kept.cases

@@ -1,10 +1,7 @@
 """Teaches the stored model from a file of labelled history."""
 
-import asyncio
-import secrets
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Iterable, Iterator
 from typing import Final
 
 import numpy as np
@@ -13,7 +10,8 @@ from pipeline.backtest.ordering import joined, some_rows
 from pipeline.detector.replay import Replay
 from pipeline.intake.batches import NO_LABEL, Label, Rows
 from pipeline.learning import ledger
-from pipeline.learning.learner import LEASE_SECONDS, Draft, Learner, Told
+from pipeline.learning.learner import Draft, Learner, Told
+from pipeline.learning.lease import as_learner
 from pipeline.learning.ledger import NOTE
 from pipeline.replica import journal
 from pipeline.replica.entries import activity_of
@@ -21,35 +19,10 @@ from pipeline.replica.replica import Replica
 from scoring import ragged
 from scoring.hashing import hash_strings
 from scoring.lessons import TRAINED
-from state.store import LEARNER
 
 ROWS_A_COMMIT: Final = 32_768
 TEXT_BYTES_A_COMMIT: Final = 2_000_000
 COMMITS_ORDERED_TOGETHER: Final = 16
-
-
-@asynccontextmanager
-async def as_learner(replica: Replica) -> AsyncIterator[Learner]:
-    """Take the lease from whichever worker has it. Labels from the stream wait meanwhile."""
-    holder, store = f"command-{secrets.token_hex(6)}", replica.store
-    # Long enough for the kernels' first compilation, which stalls the renewals.
-    seconds = 12 * LEASE_SECONDS
-
-    async def renew() -> None:
-        while await store.hold(LEARNER, holder, seconds):
-            await asyncio.sleep(LEASE_SECONDS)
-
-    await store.hold(LEARNER, holder, seconds, seize=True)
-    renewing = asyncio.create_task(renew())
-    try:
-        await replica.refresh()
-        learner = Learner(replica, holder)
-        await learner.follow()
-        yield learner
-    finally:
-        renewing.cancel()
-        await asyncio.gather(renewing, return_exceptions=True)
-        await store.release(LEARNER, holder)
 
 
 async def train(
@@ -62,6 +35,7 @@ async def train(
     await replica.create()
     outcomes: Counter[str] = Counter()
     async with as_learner(replica) as learner:
+        await learner.follow()
         replay = Replay(await replica.refresh(), delay, training=True)
         for rows in _parts(read(replay.detector.card_key)):
             outcomes += await _train_rows(learner, replay, rows)
@@ -103,7 +77,7 @@ async def _replay(learner: Learner, replay: Replay, rows: Rows) -> Counter[str]:
         draft = Draft(detector)
         scored, taught = replay.step(rows)
         draft.undo = scored.undo
-        draft.log.append(activity_of(scored.cases))
+        draft.log.append(activity_of(scored))
         kept = journal.of_scored(scored, journal.remembered(scored))
         draft.pieces += journal.shelve(shelves.imports, kept)
         unlabelled = scored.cases.facts["id"][rows.labels == NO_LABEL]

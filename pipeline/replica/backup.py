@@ -5,6 +5,7 @@ Nothing in it is ever executed.
 """
 
 import gzip
+import secrets
 import struct
 import zlib
 from collections.abc import Iterator
@@ -93,20 +94,23 @@ def read_backup(path: Path, settings: Settings, name: str | None = None) -> Back
     return Backup(name, detector, [page for page in pages if page.entries])
 
 
-async def install(replica: Replica, detector: Detector, ledger_pages: list[Piece]) -> None:
-    """Put another model in place of the stored one, at once for every worker."""
-    emptied = [replica.shelves.ledger, replica.shelves.imports]
+async def install(replica: Replica, detector: Detector | None, ledger_pages: list[Piece]) -> None:
+    """Put another model, or an empty one, in place of the stored one, at once for every worker."""
     try:
         current = await replica.refresh()
     except (Damaged, BadInput, NoModel):
         current = None
+    if detector is None:
+        key = int(current.model.key) if current else secrets.randbits(64)
+        detector = Detector(replica.name, replica.settings, key)
+    emptied = [replica.shelves.ledger, replica.shelves.imports]
     if current is None or current.model.key != detector.model.key:
         emptied = list(replica.shelves)  # their hashes were made with another key
     else:
         # Going back in time must not bring back anyone who was forgotten since.
         detector.notes.forgotten.update({**current.notes.forgotten.moments})
-        for key in current.notes.forgotten.moments:
-            entries.apply(detector, entries.Forgetting(key))
+        for user in current.notes.forgotten.moments:
+            entries.apply(detector, entries.Forgetting(user))
     staged = await replica.store.stage(snapshots.chunks_of(detector))
     await replica.store.replace(staged, [shelf.name for shelf in emptied], ledger_pages)
 

@@ -4,7 +4,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from pipeline.detector.detector import Detector
-from pipeline.replica.replica import Replica
+from pipeline.errors import BadInput
+from pipeline.replica.replica import NoModel, Replica
+from pipeline.replica.shelves import shelves_of
 from pipeline.settings.service import Settings
 from state.redis_store import RedisStore
 
@@ -30,3 +32,19 @@ async def load_detector(settings: Settings, name: str) -> Detector:
     """A copy as of now, which nothing keeps in step."""
     async with open_replica(settings, name) as replica:
         return await replica.refresh()
+
+
+async def only_trained(settings: Settings) -> str:
+    """The one detector that a command can mean, when none is named."""
+    stored, trained = [], []
+    for name in settings.detectors:
+        async with open_store(settings, name) as store:
+            if await store.summary():
+                stored.append(name)
+            if (await store.shelf_use(shelves_of(settings.detector(name)).ledger.name)).size:
+                trained.append(name)
+    if not stored:
+        raise NoModel("deciban")
+    if len(trained or stored) > 1:
+        raise BadInput(f"add --detector with one of {', '.join(trained or stored)}")
+    return (trained or stored)[0]

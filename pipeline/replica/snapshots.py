@@ -23,6 +23,7 @@ class Header(msgspec.Struct, frozen=True):
     entity_capacity: int
     layout: dict[str, str]
     notes: NoteChanges
+    field_names: list[str]
 
 
 def chunks_of(detector: Detector) -> list[bytes]:
@@ -33,6 +34,7 @@ def chunks_of(detector: Detector) -> list[bytes]:
         settings.entity_capacity,
         _layout(detector),
         detector.notes.whole(),
+        list(detector.field_names.values()),
     )
     return [_sealed(header), *map(_sealed, patches.whole(detector.model))]
 
@@ -52,6 +54,7 @@ def restore(name: str, settings: DetectorSettings, chunks: Iterator[bytes]) -> D
         if header.layout != _layout(detector):
             raise ValueError("its arrays are not those of this release")
         detector.notes.update(header.notes)
+        detector.learn_field_names(header.field_names)
         patches.apply(detector.model, _patches(chunks))
     except (ValueError, LookupError, OverflowError, StopIteration) as error:
         raise Damaged(f"the stored model of {name} cannot be read: {error}") from None
