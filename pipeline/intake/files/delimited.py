@@ -3,9 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import accumulate, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain
 from operator import itemgetter
 from typing import Any, Final
 
@@ -20,12 +19,29 @@ from pipeline.intake.files.source import Opened, Source
 from pipeline.intake.files.table import NOT_UTF8, SAMPLE_ROWS, STRETCH_BYTES, Stretch
 from pipeline.intake.files.tidying import blank_nulls, tidy_cells
 
-_ROWS_A_STEP: Final = 64
+_BLOCK_SIZE: Final = 64 * limits.KIB
 _LINE_END: Final = re.compile(r"\r\n?|\n")
 _UNDECODED: Final = re.compile("[\udc80-\udcff]")
 _TOTALS: Final = ("total", "totals", "grand total", "sum")
 
 Row = tuple[str, ...]  # the garbage collector soon stops visiting a tuple, but never a list
+
+
+class _Blocks:
+    """A text in blocks of whole lines. No line is read far past the limit."""
+
+    def __init__(self, text: io.TextIOWrapper) -> None:
+        self._text, self.size = text, 0
+
+    def __iter__(self) -> Iterator[Iterable[str]]:
+        while block := self._text.read(_BLOCK_SIZE):
+            rest = self._text.readline(limits.RECORD_BYTES + 1)
+            self.size += len(block) + len(rest)
+            if len(rest) <= limits.RECORD_BYTES:
+                yield io.StringIO(block + rest, newline="")
+                continue
+            yield io.StringIO(block, newline="").readlines()[:-1]
+            raise csv.Error("line limit")
 
 
 class Delimited:
@@ -76,17 +92,15 @@ class Delimited:
         return text
 
     def _numbered_rows(self, opened: Opened) -> Iterator[tuple[list[Row], Sequence[int]]]:
-        text = self._text(opened)
-        lines = iter(partial(text.readline, limits.RECORD_BYTES + 1), "")
-        reader: Any = csv.reader(lines, **self._dialect)
+        blocks = _Blocks(self._text(opened))
+        reader: Any = csv.reader(chain.from_iterable(blocks), **self._dialect)
         while True:
             rows: list[Row] = []
-            first, until = self._skip + reader.line_num + 1, opened.content.tell() + STRETCH_BYTES
+            first, until = self._skip + reader.line_num + 1, blocks.size + STRETCH_BYTES
             try:
-                while opened.content.tell() < until:
-                    before = len(rows)
-                    rows.extend(map(tuple, islice(reader, _ROWS_A_STEP)))
-                    if len(rows) == before:
+                for row in reader:
+                    rows.append(tuple(row))
+                    if blocks.size >= until:
                         break
             except csv.Error as error:
                 raise self._malformed(_first_lines(rows, first)[-1], error) from None
@@ -128,7 +142,7 @@ class Delimited:
         cause = "a quote is left open, or stands inside a quoted cell without being doubled"
         cause += "; if quotes are ordinary characters in this file, add --no-quotes"
         if "limit" in str(error):
-            cause = f"a cell is over {limits.RECORD_BYTES:,} bytes"
+            cause = f"the row is over {limits.RECORD_BYTES:,} bytes"
         return BadInput(f"{self._source.name}, line {line}: {cause}")
 
 

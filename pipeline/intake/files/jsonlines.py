@@ -9,11 +9,13 @@ from typing import IO, Any
 import msgspec
 
 from pipeline import limits
+from pipeline.intake.faults import Unreadable
 from pipeline.intake.fields import Fields
 from pipeline.intake.files.options import FileOptions
 from pipeline.intake.files.source import Source
 from pipeline.intake.files.table import SAMPLE_ROWS, STRETCH_BYTES, Stretch
 from pipeline.intake.records import RecordParser
+from pipeline.intake.syntax import members_of
 
 
 class JsonLines:
@@ -25,9 +27,11 @@ class JsonLines:
         with source.open() as opened:
             lines, _ = next(self._numbered_lines(opened.content), ([], []))
         for line in lines[:SAMPLE_ROWS]:
-            if len(line) <= STRETCH_BYTES or not self.sample:
-                with suppress(ValueError, RecursionError):  # a bad line is named when it is read
-                    self._add_to_sample(msgspec.json.decode(line[: limits.RECORD_BYTES]), ())
+            # A bad line is named when it is read. Of a huge one the names are sample enough.
+            with suppress(ValueError, RecursionError, Unreadable):
+                is_huge = len(line) > STRETCH_BYTES
+                record = dict.fromkeys(members_of(line)) if is_huge else msgspec.json.decode(line)
+                self._add_to_sample(record, ())
 
     def digest(self) -> str:
         return self._source.digest

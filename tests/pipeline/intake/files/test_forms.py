@@ -2,8 +2,10 @@ import csv
 import gzip
 import io
 import json
+import random
 import re
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -11,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from pipeline import limits
 from pipeline.errors import BadInput
 from pipeline.intake.batches import BAD, GOOD, NO_LABEL
 from pipeline.intake.fields import Fields
@@ -262,3 +265,27 @@ def test_a_folder_of_mail_is_read_by_date_and_labelled_by_subfolder(read, tmp_pa
     (tmp_path / "mail" / "notes").write_text("not a mail")
     with pytest.raises(BadInput, match="mail notes: it does not start with a mail header"):
         read(None, "mail")
+
+
+@pytest.mark.parametrize(
+    ("start", "filler"),
+    [('{"text":"a"}\n{"text":"', "x"), ("id,text\na,", ","), ("id,text\na,", "x")],
+)
+def test_a_row_past_the_limit_is_refused_by_its_line(read, monkeypatch, start, filler):
+    monkeypatch.setattr(limits, "RECORD_BYTES", 2 * STRETCH_BYTES)
+    with pytest.raises(BadInput, match=r"line 2: the \w+ is over"):
+        read(start + filler * 10 * limits.RECORD_BYTES)
+
+
+@pytest.mark.parametrize("form", ["JSON Lines", "CSV", "TSV", "gzip", "Parquet", "mbox"])
+def test_a_damaged_file_is_read_or_refused_and_never_crashes(read, form):
+    sound = FORMS.get(form, b"From ann\n" + MAIL % (2, b"text"))
+    draw, outcomes = random.Random(form), set()
+    for _ in range(150):
+        content = bytearray(sound.encode() if isinstance(sound, str) else sound)
+        for _ in range(draw.randrange(3)):
+            at, size = draw.randrange(len(content)), draw.randrange(1, 4)
+            content[at : at + size] = draw.choices(b'",\t\r\n\0\xff{ 1e', k=size)
+        with suppress(BadInput):
+            outcomes.add(len(read(content, skip_bad_rows=True)))
+    assert max(outcomes) >= len(read(sound))
