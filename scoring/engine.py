@@ -8,8 +8,9 @@ from scoring import evidence
 from scoring.cases import CONTENT, Cases, has_text
 from scoring.decisions import decide, note_decision
 from scoring.history import activity, entities
-from scoring.history.model import chance_of_study, study, unstudy, weigh_history
-from scoring.kernel import inner, kernel
+from scoring.history.learning import learn_history, unlearn_history
+from scoring.history.model import weigh_history
+from scoring.kernel import inlined, kernel
 from scoring.model import Model
 from scoring.prior.base_rate import doubt, enter_label, live_prior, withdraw_label
 from scoring.prior.mix import note_score
@@ -32,15 +33,16 @@ def replay(model: Model, cases: Cases, first: int, lessons: Array, undo: Array) 
 
 @kernel
 def _replay(model: Model, cases: Cases, first: int, lessons: Array, undo: Array) -> None:
-    for lesson in lessons:
-        due = min(max(lesson.due, first), len(cases.facts))
+    end = len(cases.facts)
+    for turn in range(len(lessons) + 1):
+        due = min(max(lessons[turn].due, first), end) if turn < len(lessons) else end
         _score(model, cases, first, due, undo)
-        _learn(model, cases, lesson)
+        if turn < len(lessons):
+            _learn(model, cases, lessons[turn])
         first = due
-    _score(model, cases, first, len(cases.facts), undo)
 
 
-@inner
+@inlined
 def _score(model: Model, cases: Cases, start: int, stop: int, undo: Array) -> None:
     learnt, live, scratch, policy, key = model
     for index in range(start, stop):
@@ -65,7 +67,7 @@ def _score(model: Model, cases: Cases, start: int, stop: int, undo: Array) -> No
         note_score(live.scores, fact)
 
 
-@inner
+@inlined
 def _learn(model: Model, cases: Cases, lesson: Record) -> None:
     """The text learns from a label first, and the history learns what the text left over."""
     learnt, _, scratch, policy, key = model
@@ -81,9 +83,8 @@ def _learn(model: Model, cases: Cases, lesson: Record) -> None:
         bias.mean += bias.variance * lesson.pull
         bias.variance -= bias.variance**2 * shrink
         evidence.learn(learnt.text, scratch.text.inputs, words, lesson, shrink)
-    lesson.studied = chance_of_study(learnt.history, fact, lesson.label, learnt.label_count[0])
-    if lesson.studied:
-        study(learnt.history, scratch.history, fact, mentions, lesson, log_odds)
+    labels = learnt.label_count[0]
+    learn_history(learnt.history, scratch.history, fact, mentions, lesson, log_odds, labels)
     entities.judge(learnt.reputations, fact, mentions, lesson.label)
     learnt.label_count[0] += 1
 
@@ -101,8 +102,7 @@ def _unlearn(model: Model, cases: Cases, lessons: Array, receipts: Ragged) -> No
         words = copy_into(scratch.text.inputs.tokens, 0, row(receipts, lesson.case))
         evidence.unlearn(learnt.text, scratch.text.inputs, words, lesson)
         fact, mentions = cases.facts[lesson.case], row(cases.mentions, lesson.case)
-        if lesson.studied:
-            unstudy(learnt.history, scratch.history, fact, mentions, lesson)
+        unlearn_history(learnt.history, scratch.history, fact, mentions, lesson)
         entities.withdraw(learnt.reputations, fact, mentions, lesson.label)
         withdraw_label(learnt.labels, lesson)
         learnt.label_count[0] -= 1

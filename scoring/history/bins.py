@@ -43,35 +43,29 @@ class Bins(NamedTuple):
     slots: Table
     gains: Array
     totals: Array  # one row
-    plain: bool  # textbook naive Bayes: Laplace smoothing, no gains, no corrections, no fading
 
 
-def new_bins(plain: bool) -> Bins:
+def new_bins() -> Bins:
     gains = np.array([(_FIRST_GAIN, _GAIN_VARIANCE)] * FAMILIES, GAUSSIAN)
-    return Bins(new_table(SLOTS, _SLOT), gains, np.zeros(1, _TOTALS), plain)
+    return Bins(new_table(SLOTS, _SLOT), gains, np.zeros(1, _TOTALS))
 
 
 @inlined
-def _slot_of(token: int) -> int:
+def slot_of(token: int) -> int:
     return token & (SLOTS - 1)
 
 
 @inlined
 def term_of(bins: Bins, token: int) -> float:
     """A token's term, before it is scaled by `share_of`."""
-    slot = bins.slots.rows[_slot_of(token)]
-    if bins.plain:
-        goods, bads = bins.totals[0].counts[0], bins.totals[0].counts[1]
-        if min(goods, bads, slot.counts[0] + slot.counts[1]) <= 0:
-            return 0.0
-        return math.log((slot.counts[1] + 1) * (goods + 2) / ((slot.counts[0] + 1) * (bads + 2)))
+    slot = bins.slots.rows[slot_of(token)]
     gain = bins.gains[token >> FAMILY_SHIFT].mean
     return float(gain * slot.ratio + slot.correction * (abs(slot.ratio) + _REACH))
 
 
 @inlined
-def share_of(bins: Bins, tokens: Array) -> float:
-    return 1.0 if bins.plain else 1 / math.sqrt(max(len(tokens), 1))
+def share_of(tokens: Array) -> float:
+    return 1 / math.sqrt(max(len(tokens), 1))
 
 
 @inlined
@@ -79,24 +73,24 @@ def weigh(bins: Bins, tokens: Array) -> float:
     total = 0.0
     for token in tokens:
         total += term_of(bins, token)
-    return total * share_of(bins, tokens)
+    return total * share_of(tokens)
 
 
 @inlined
 def variance_of(bins: Bins, tokens: Array) -> float:
     total = 0.0
     for token in tokens:
-        slot = bins.slots.rows[_slot_of(token)]
+        slot = bins.slots.rows[slot_of(token)]
         total += bins.gains[token >> FAMILY_SHIFT].variance * slot.ratio**2
         total += (_CORRECTION_VARIANCE - slot.certainty) * (abs(slot.ratio) + _REACH) ** 2
-    return total * share_of(bins, tokens) ** 2
+    return total * share_of(tokens) ** 2
 
 
 @inner
 def learn(bins: Bins, tokens: Array, pull: float, shrink: float) -> None:
-    share = share_of(bins, tokens)
+    share = share_of(tokens)
     for token in tokens:
-        slot, gain = bins.slots.rows[_slot_of(token)], bins.gains[token >> FAMILY_SHIFT]
+        slot, gain = bins.slots.rows[slot_of(token)], bins.gains[token >> FAMILY_SHIFT]
         moved = gain.variance * share * slot.ratio
         gain.mean += moved * pull
         gain.variance += _RECOVERY * (_GAIN_VARIANCE - gain.variance) - moved * moved * shrink
@@ -108,8 +102,7 @@ def learn(bins: Bins, tokens: Array, pull: float, shrink: float) -> None:
 @inlined
 def begin_label(bins: Bins, label: int) -> int:
     """The era in which a new label is counted."""
-    totals = bins.totals[0]
-    totals.bad_labels += np.uint64(label and not bins.plain)
+    bins.totals[0].bad_labels += np.uint64(label)
     return _era_of(bins)
 
 
@@ -126,11 +119,11 @@ def count(bins: Bins, tokens: Array, label: int, weight: float, era: int) -> Non
     _add(totals, now, label, weight)
     goods, bads = totals.counts[0], totals.counts[1]
     for token in tokens:
-        slot = bins.slots.rows[_slot_of(token)]
+        slot = bins.slots.rows[slot_of(token)]
         slot.certainty *= _left_after(now - slot.era)
         _add(slot, now, label, weight)
         slot.ratio = _ratio(slot.counts[0], slot.counts[1], goods, bads)
-        bins.slots.changed[_slot_of(token)] = True
+        bins.slots.changed[slot_of(token)] = True
 
 
 @inlined

@@ -6,7 +6,7 @@ from typing import Final
 import numpy as np
 
 from scoring.cases import Cases
-from scoring.history import bins, hunches, network, readings, tokens, wording
+from scoring.history import bins, hunches, network, plain, readings, tokens, wording
 from scoring.history.hunches import HUNCHES
 from scoring.history.model import (
     BINS,
@@ -22,7 +22,7 @@ from scoring.history.model import (
 )
 from scoring.history.traffic import FIELDS
 from scoring.history.wording import TOPICS
-from scoring.kernel import inlined, kernel
+from scoring.kernel import inlined, inner, kernel
 from scoring.odds import Reason
 from scoring.ragged import Array, Record, row
 
@@ -154,14 +154,16 @@ def _split(
     for block in range(len(mentions) + 1):
         for topic in range(TOPICS + 1):
             sums[block, topic] = 0.0
-    written = scratch.tokens[: lay_out(history, scratch, fact, mentions)]
-    if history.bins.plain:
-        _split_bins(history.bins, written, 1.0, sums)
+    if history.plain:
+        count = plain.write_tokens(scratch.tokens, history.fields, fact, mentions)
+        _split_bins(history, scratch.tokens[:count], 1.0, sums)
     else:
+        count = lay_out(history, scratch, fact, mentions)
         # Where the bound cuts the total, every piece gives up the same share.
         total = blended(history.blend, scratch.terms, fact, TERMS)
         kept = bounded(total, fact) / total if total != 0 else 1.0
-        _split_bins(history.bins, written, kept * weight_of(history.blend, fact, BINS).mean, sums)
+        weight = kept * weight_of(history.blend, fact, BINS).mean
+        _split_bins(history, scratch.tokens[:count], weight, sums)
         for hunch in range(HUNCHES):
             term = kept * weight_of(history.blend, fact, hunch).mean * scratch.terms[hunch]
             sums[_bearer(hunch, fact, mentions, scratch.terms[hunch]), _OF_HUNCH[hunch]] += term
@@ -171,13 +173,17 @@ def _split(
     sums[_EVENT + 1, wording.VERDICT] = verdict_on(mentions)
 
 
-@inlined
-def _split_bins(model: bins.Bins, written: Array, weight: float, sums: Array) -> None:
-    block, share = _EVENT, bins.share_of(model, written)
-    for token in written:
-        kind = tokens.kind_of(token)
-        block += kind == 0  # a mention's tokens start with its first reading
-        sums[block, _OF_TOKEN[kind]] += weight * share * bins.term_of(model, token)
+@inner
+def _split_bins(history: History, written: Array, weight: float, sums: Array) -> None:
+    block = _EVENT
+    for at in range(len(written)):
+        kind = tokens.kind_of(written[at])
+        block += kind == readings.HOURLY  # a mention's first token
+        if history.plain:
+            term = plain.weigh(history.bins, written[at : at + 1])
+        else:
+            term = bins.share_of(written) * bins.term_of(history.bins, written[at])
+        sums[block, _OF_TOKEN[kind]] += weight * term
 
 
 @inlined

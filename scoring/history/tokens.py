@@ -92,14 +92,30 @@ def _own(kind: int, field: int, mention: Record, value: int) -> int:
 
 
 @inlined
+def amount_token(fact: Record) -> int:
+    return _pair(AMOUNT, 0, _level(fact) >> 4, 0)
+
+
+@inlined
+def hour_token(fact: Record) -> int:
+    return _pair(HOUR_OF_DAY, 0, hour_of(fact) // 2, 0)
+
+
+@inlined
+def reading_token(reading: int, mention: Record, field: int) -> int:
+    slot = (field * LEARNT_READINGS + reading) * BINS + bin_of(mention, reading)
+    return _token(reading, field, slot)
+
+
+@inlined
 def event_tokens(tokens: Array, fact: Record) -> int:
     if fact.message:
         return 0
     level, hour = _level(fact), hour_of(fact)
-    tokens[0] = _pair(AMOUNT, 0, level >> 4, 0)
+    tokens[0] = amount_token(fact)
     tokens[1] = _pair(FINE_AMOUNT, 0, level >> 2, 0)
     tokens[2] = _pair(FINEST_AMOUNT, 0, level, 0)
-    tokens[3] = _pair(HOUR_OF_DAY, 0, hour // 2, 0)
+    tokens[3] = hour_token(fact)
     tokens[4] = _pair(AMOUNT_AND_HOUR, 0, level >> 4, hour // 4)
     return 5
 
@@ -110,8 +126,7 @@ def mention_tokens(tokens: Array, at: int, fact: Record, mention: Record, field:
     written = tokens[at:]
     taken = MESSAGE_READINGS if fact.message else LEARNT_READINGS
     for reading in range(taken):
-        slot = (field * LEARNT_READINGS + reading) * BINS + bin_of(mention, reading)
-        written[reading] = _token(reading, field, slot)
+        written[reading] = reading_token(reading, mention, field)
     if fact.message:
         return at + taken
     level = _level(fact)
