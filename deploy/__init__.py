@@ -1,0 +1,1 @@
+"""What runs deciban in production. Only the dashboards are Python."""
