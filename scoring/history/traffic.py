@@ -41,7 +41,7 @@ _CURRENCY: Final = np.dtype(
     align=True,
 )
 _STREAM: Final = np.dtype(
-    [("events", "u8"), ("times", "f8", (5,)), ("sizes", _HISTOGRAM)], align=True
+    [("events", "i8"), ("times", "f8", (5,)), ("sizes", _HISTOGRAM)], align=True
 )
 
 
@@ -62,19 +62,17 @@ def date(stream: Record, fact: Record) -> None:
     A real jump of the whole stream is believed from its third event on.
     """
     times = stream.times
-    for place in range(len(times)):
-        if stream.events == 0 or place == stream.events % np.uint64(len(times)):
+    times[stream.events % len(times)] = fact.time
+    if 0 <= stream.events < 2:  # the first two stand in for those yet to come
+        for place in range(stream.events, len(times), stream.events + 1):
             times[place] = fact.time
-    stream.events += np.uint64(1)
-    # The middle three of five: drop the least and the greatest of four, then place the fifth.
-    low, high = (
-        max(min(times[0], times[1]), min(times[2], times[3])),
-        min(max(times[0], times[1]), max(times[2], times[3])),
-    )
-    low, high = min(low, high), max(low, high)
-    median = clamp(times[4], low, high)
-    strays = not abs(fact.time - median) <= HOUR + _STRAY_SPREADS * (high - low)
-    fact.skew = median - fact.time if strays and stream.events > len(times) else 0.0
+    stream.events += 1
+    # The median of five is the fifth, held between the middle two of the other four.
+    one = max(min(times[0], times[1]), min(times[2], times[3]))
+    other = min(max(times[0], times[1]), max(times[2], times[3]))
+    median = clamp(times[4], min(one, other), max(one, other))
+    strays = not abs(fact.time - median) <= HOUR + _STRAY_SPREADS * abs(one - other)
+    fact.skew = median - fact.time if strays else 0.0
 
 
 @inlined
