@@ -50,7 +50,7 @@ class Replay:
         earlier = self._take_pending(clock[-1] if len(clock) else -np.inf)
         for _, waited in earlier:
             waited["due"] = np.searchsorted(clock, waited["time"])
-        cases, now = _joined([*earlier, Taught(new, lessons[~later])])
+        cases, now = _joined([*earlier, Taught(new, lessons.compress(~later))])
         first = len(cases.facts) - len(new.facts)
         now["due"] += first
         now = now.take(np.lexsort((now["time"], now["due"])))
@@ -69,7 +69,7 @@ class Replay:
             when_scored(scored)
         self.detector.learn(cases, now[before_last:])
         if later.any():
-            waiting = lessons[later]
+            waiting = lessons.compress(later)
             self.pending.append(_compact(new, waiting.take(waiting["time"].argsort(kind="stable"))))
         return scored, Taught(cases, now)
 
@@ -112,8 +112,9 @@ class Replay:
 
 
 def _compact(cases: Cases, lessons: Array) -> Taught:
-    own = lessons.copy()
-    own["case"] = np.arange(len(own))
+    places = np.arange(len(lessons))
+    own = lessons.take(places)  # `copy` goes field by field, and is several times slower
+    own["case"] = places
     return Taught(case_columns.take(cases, lessons["case"].copy()), own)
 
 

@@ -9,6 +9,7 @@ from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from confluent_kafka import Producer
 from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroSerializer
 from confluent_kafka.schema_registry.json_schema import JSONSerializer
@@ -20,7 +21,7 @@ from pipeline.intake.fields import Fields
 from pipeline.intake.registry import SchemaRegistry
 from pipeline.intake.wire import Unwrapper
 from tests.pipeline.intake.reading import KEY, Topic, plain
-from tests.servers import free_port
+from tests.servers import Worker, free_port, wait_until
 from tests.servers.registry import Registry
 
 FIELDS = Fields(id="ref", ts="at", user="order.buyer", amount="order.total")
@@ -48,9 +49,14 @@ def sale(order):
 
 
 @pytest.fixture(scope="module")
-def url(tmp_path_factory):
+def registry(tmp_path_factory):
     with Registry(tmp_path_factory.mktemp("registry")) as registry:
-        yield registry.url
+        yield registry
+
+
+@pytest.fixture
+def url(registry):
+    return registry.url
 
 
 @pytest.fixture
@@ -142,3 +148,29 @@ def test_a_proxy_that_refuses_is_a_failure_and_no_dead_letter(status):
         with pytest.raises(Failure):
             decode(f"http://ann:a%40b@127.0.0.1:{proxy.server_port}", [b"\0\0\0\0\1abc"])
     assert logins == [f"Basic {base64.b64encode(b'ann:a@b').decode()}"]
+
+
+def test_a_worker_waits_for_the_registry_and_then_scores_nested_avro(
+    registry, serialize, kafka, redis_url, prefix, tmp_path
+):
+    config = """
+        detectors.spam.enabled = false
+        detectors.fraud.format = "registry"
+        detectors.fraud.fields = {id = "ref", ts = "at", user = "order.buyer", amount = "order.total"}
+    """
+    value, producer = (
+        serialize(AvroSerializer, sale(ORDER), SALE),
+        Producer({"bootstrap.servers": kafka}),
+    )
+    with Worker(
+        tmp_path, kafka, redis_url, prefix, config, DECIBAN_SCHEMA_REGISTRY=registry.url
+    ) as worker:
+        registry.pause()
+        try:
+            producer.produce(f"{prefix}.transactions", value)
+            producer.flush()
+            wait_until(lambda: "schema registry" in worker.log.read_text(), "a complaint")
+        finally:
+            registry.resume()
+        wait_until(lambda: worker.metric("deciban_events_total") == 1, "the event")
+        assert worker.metric("deciban_dead_letters_total") == 0
