@@ -23,4 +23,7 @@ WAITING_BYTES: Final = 64 * MIB  # of those labels together
 
 REQUEST_BYTES: Final = RECORD_BYTES
 REQUEST_EVENTS: Final = 10_000
+REQUEST_SECONDS: Final = 30  # for its body to arrive
+REQUEST_LABEL_BYTES: Final = 999_000  # one label with its event: a broker's default limit is 1 MB
+OPEN_REQUEST_BYTES: Final = 4 * REQUEST_BYTES  # of all that a worker has yet to answer
 REQUESTS_PER_SECOND: Final = 20_000  # per worker

@@ -1,7 +1,7 @@
 """One detector at work: the one place where events are scored, committed and sent on."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -51,12 +51,15 @@ class Station:
         events: Events,
         moves: Sequence[Move] = (),
         refused: Sequence[tuple[Incoming, Rejection]] = (),
+        when_scored: Callable[[Scored], None] | None = None,
     ) -> Scored:
         """Call it with the detector held. State changes once; outputs arrive at least once."""
         started = time.perf_counter()
 
         # 1. Score. Until the commit only this replica has changed, and a failure discards it.
         scored = detector.score(events)
+        if when_scored:
+            when_scored(scored)  # now, since the commit may take in what others have learnt
         messages, pieces = outputs_of(detector, scored, self.topics, self.replica.shelves)
         parcel = parcel_of(moves[0].partition if moves else "", messages + self.letters(refused))
 

@@ -50,9 +50,12 @@ async def forget(learner: Learner, user: str) -> int:
     return erased
 
 
-async def rows_of(store: Store, shelf: Shelf, key: np.uint64) -> AsyncIterator[list[Span]]:
+async def rows_of(
+    store: Store, shelf: Shelf, key: np.uint64, most_pages: int | None = None
+) -> AsyncIterator[list[Span]]:
     """Where a user's rows are, page by page, newest first."""
-    async for _, spans in search(store, shelf, lambda entries: entries["user"] == user_tag(key)):
+    tag = user_tag(key)
+    async for _, spans in search(store, shelf, lambda entries: entries["user"] == tag, most_pages):
         stored = zip(spans, await store.read_rows(shelf.name, spans), strict=True)
         kept = {span: row for span, row in stored if is_kept(row)}
         if kept:

@@ -85,10 +85,10 @@ def _cuts(offsets: Array) -> Iterator[tuple[int, int]]:
 
 
 async def search(
-    store: Store, shelf: Shelf, wanted: Callable[[Array], Array]
+    store: Store, shelf: Shelf, wanted: Callable[[Array], Array], most_pages: int | None = None
 ) -> AsyncIterator[tuple[Array, list[Span]]]:
     """The entries that `wanted` marks and where their rows are, page by page, newest first."""
-    for page in reversed((await store.shelf_use(shelf.name)).pages):
+    for page in (await store.shelf_use(shelf.name)).pages[::-1][:most_pages]:
         entries = np.frombuffer(await store.read_index(shelf.name, page), ENTRY)
         found = np.flatnonzero(wanted(entries))[::-1]
         if len(found):

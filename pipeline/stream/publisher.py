@@ -10,7 +10,7 @@ from typing import Any, Final
 import msgspec
 from aiokafka import AIOKafkaProducer, errors
 
-from pipeline.errors import Failure
+from pipeline.errors import BadInput, Failure
 from pipeline.settings.service import Environment
 from pipeline.stream.batch import ERROR_HEADERS, Message
 from pipeline.stream.connection import kafka_failure, kafka_options
@@ -20,10 +20,16 @@ CLOSE_SECONDS: Final = 2.0
 LARGEST_BATCH: Final = 1_000_000  # just under a broker's default limit
 SMALLEST_BATCH: Final = 900
 FRAMING_BYTES: Final = 160  # of a batch, a record and its headers
+_TOO_LARGE: Final = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
+
+
+class TooLarge(BadInput):
+    """The broker has refused a message that may not be shortened."""
 
 
 class Publisher:
-    def __init__(self, environment: Environment) -> None:
+    def __init__(self, environment: Environment, *, shorten: bool = True) -> None:
+        self._shorten = shorten
         self._environment, self._options = environment, kafka_options(environment)
         self._producer: Any = None
         # Reading a topic's limit takes a right that few grant, so refusals teach it.
@@ -65,20 +71,19 @@ class Publisher:
         by_partition = defaultdict(list)
         for message in messages:
             by_partition[zlib.crc32(message.key or b"") % partitions].append(message)
-        sent, largest = [], 0
+        sent, counts, largest = [], [], 0
         for partition, of_partition in by_partition.items():
             for batch in self._batches(of_partition, limit):
                 largest = max(largest, batch.size())
+                counts.append(batch.record_count())
                 sent.append(await self._producer.send_batch(batch, topic, partition=partition))
-        failures = [
-            one
-            for one in await asyncio.gather(*sent, return_exceptions=True)
-            if isinstance(one, BaseException)
-        ]
-        if any(
-            isinstance(one, errors.MessageSizeTooLargeError | errors.RecordListTooLargeError)
-            for one in failures
-        ):
+        results = await asyncio.gather(*sent, return_exceptions=True)
+        failures = [one for one in results if isinstance(one, BaseException)]
+        refused = [n for n, one in zip(counts, results, strict=True) if isinstance(one, _TOO_LARGE)]
+        if refused:
+            if 1 in refused and not self._shorten:
+                await self.close()
+                raise TooLarge(f"it is larger than the max.message.bytes of {topic}")
             if limit == SMALLEST_BATCH:
                 raise Failure(f"{topic} refuses even {limit} bytes; raise its max.message.bytes")
             self._limits[topic] = max(min(limit, largest) // 2, SMALLEST_BATCH)
@@ -91,7 +96,7 @@ class Publisher:
         batches, room = [], 0
         for message in messages:
             size = _size(message)
-            if size > limit:
+            if size > limit and self._shorten:
                 message, size = shortened(message, limit), limit
             if size > room:
                 batches.append(self._producer.create_batch())
