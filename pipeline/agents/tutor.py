@@ -56,7 +56,7 @@ class Tutor:
         """Call it with an empty batch too, so that waiting labels are seen to."""
         # While the scorers are catching up, labels are better off waiting in Kafka.
         while self.waiting.is_full and time.monotonic() - self._called_at < PATIENCE_SECONDS:
-            await self._turn(Batch({}), ())
+            await self._turn(Batch.of([]), ())
             await asyncio.sleep(0.05)
         if moves or self.waiting or time.monotonic() - self._followed_at > IDLE_SECONDS:
             await self._turn(batch, moves)

@@ -61,7 +61,7 @@ def _told(name: str, summary: Summary) -> str:
             *examples,
             f"\nThen it scored {summary.events:,} more, {summary.events_per_second:,.0f} a second, "
             f"of which {summary.reviewed:,} were reviewed.",
-            f"{summary.bad:,} were bad. It raised {summary.alerts:,} alerts and caught {summary.caught:,}: "
+            f"{summary.bad:,} were bad. Its {summary.alerts:,} alerts caught {summary.caught:,}: "
             f"precision {percent(summary.caught / max(summary.alerts, 1))}, "
             f"recall {percent(summary.caught / max(summary.bad, 1))}.",
         ]

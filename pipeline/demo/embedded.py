@@ -57,7 +57,7 @@ class Embedded:
         incoming = [
             Incoming(topic, 0, at, now, None, value) for at, value in enumerate(values, first)
         ]
-        await agent(Batch({(topic, 0): incoming}), [Move(topic, claim, first + len(values))])
+        await agent(Batch.of(incoming), [Move(topic, claim, first + len(values))])
         self._claims[topic] = claim._replace(position=first + len(values))
         await self.station.courier.flushed()
 

@@ -4,6 +4,7 @@ import asyncio
 import secrets
 import time
 from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import islice
 from typing import Final
@@ -18,7 +19,7 @@ from pipeline.stream.publisher import Publisher
 
 TICK_SECONDS: Final = 0.25
 LABEL_DELAY_TICKS: Final = 12
-SCENES: Final = {"spam": traffic.messages, "fraud": traffic.transactions}
+SCENES: Final[dict[str, Callable[..., Iterator[traffic.Record]]]] = {"spam": traffic.messages, "fraud": traffic.transactions}
 
 
 async def send_traffic(settings: Settings, per_second: int) -> None:

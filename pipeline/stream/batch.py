@@ -48,6 +48,11 @@ class Batch:
         self._starts = [0, *accumulate(map(len, partitions.values()))]
         self.values = [record.value for records in partitions.values() for record in records]
 
+    @classmethod
+    def of(cls, records: Sequence[Incoming]) -> "Batch":
+        """Records of one partition that did not come from Kafka."""
+        return cls({records[0][:2]: records} if records else {})
+
     def __len__(self) -> int:
         return self._starts[-1]
 
