@@ -99,7 +99,7 @@ def user(name: str, detector: str | None, as_json: bool) -> None:
             click.echo(f"  the account is labelled {'bad' if belief.account_label else 'good'}")
         if belief.last_seen:
             seen = f"{belief.last_seen:%Y-%m-%d %H:%M} UTC"
-            click.echo(f"  about {belief.events_today:g} events in the last day; last seen {seen}")
+            click.echo(f"  last seen {seen}, after about {belief.events_today:g} events in a day")
 
 
 @click.command()

@@ -6,12 +6,18 @@ import click
 
 from pipeline import durations
 from pipeline.commands.files import FileRequest, file_options, open_input
+from pipeline.commands.terminal import json_option
 
 
 @click.command()
 @file_options
-@click.option("--label-delay", default="0", metavar="7d", help="How long a label takes to come.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option(
+    "--label-delay",
+    default="1d",
+    metavar="TIME",
+    help="How long a label usually takes to come, where the file does not say. Default: 1d.",
+)
+@json_option
 def train(request: FileRequest, label_delay: str, as_json: bool) -> None:
     """Teach the model in Redis from a labelled FILE. Workers may be running."""
     import asyncio

@@ -19,7 +19,10 @@ from pipeline.stream.publisher import Publisher
 
 TICK_SECONDS: Final = 0.25
 LABEL_DELAY_TICKS: Final = 12
-SCENES: Final[dict[str, Callable[..., Iterator[traffic.Record]]]] = {"spam": traffic.messages, "fraud": traffic.transactions}
+SCENES: Final[dict[str, Callable[..., Iterator[traffic.Record]]]] = {
+    "spam": traffic.messages,
+    "fraud": traffic.transactions,
+}
 
 
 async def send_traffic(settings: Settings, per_second: int) -> None:

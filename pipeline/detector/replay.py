@@ -26,7 +26,7 @@ class Replay:
     """A backtest's labels are complete and its events live. Training's are neither."""
 
     def __init__(self, detector: Detector, delay: float = 0.0, *, training: bool = False) -> None:
-        self.detector, self._delay = detector, delay
+        self.detector, self.delay = detector, delay
         self._origin, self._channel = (IMPORTED, TRAINED) if training else (LIVE, COMPLETE)
         self._source = short_hash(detector.model.key, "import")
         self._clock = -np.inf
@@ -42,7 +42,7 @@ class Replay:
         new, forgotten = self.detector.cases_of(rows.events, self._origin)
         lessons = self._lessons(rows, forgotten)
         clock = self._advance(rows.events.times)
-        at_once = np.isnan(rows.labelled_at[lessons["case"]]) & (self._delay == 0)
+        at_once = np.isnan(rows.labelled_at[lessons["case"]]) & (self.delay == 0)
         arrival = np.where(at_once, 0, np.searchsorted(clock, lessons["time"]))
         lessons["due"] = np.maximum(lessons["case"] + 1, arrival)
         later = arrival == len(clock)
@@ -85,7 +85,7 @@ class Replay:
         labelled = np.flatnonzero(known if forgotten is None else known & ~forgotten)
         lessons = np.zeros(len(labelled), LESSON)
         lessons["case"], lessons["label"] = labelled, rows.labels[labelled]
-        stated, delayed = rows.labelled_at[labelled], rows.events.times[labelled] + self._delay
+        stated, delayed = rows.labelled_at[labelled], rows.events.times[labelled] + self.delay
         lessons["time"] = np.where(np.isnan(stated), delayed, stated)
         lessons["source"], lessons["channel"] = self._source, self._channel
         if len(rows.kinds.data):

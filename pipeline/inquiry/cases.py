@@ -27,7 +27,7 @@ class Explanation(msgspec.Struct, frozen=True):
 
 
 class Belief(msgspec.Struct, frozen=True):
-    """Labels fade with a half-life of 30 days."""
+    """As of the user's last event. Labels fade with a half-life of 30 days."""
 
     detector: str
     user: str
@@ -72,6 +72,8 @@ def belief_in(detector: Detector, user: str) -> Belief | None:
     for spelling in _spellings(detector, user):
         key = detector.user_keys(ragged.from_strings([spelling]))[0]
         known = standing(live.activity, learnt.reputations, key, rate, time.time())
+        if known is not None and known.last_seen is not None:
+            known = standing(live.activity, learnt.reputations, key, rate, known.last_seen)
         if known is None:
             continue
         prior, posterior = (logit(p) * DECIBANS_PER_NAT for p in (rate, known.posterior))

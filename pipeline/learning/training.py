@@ -36,8 +36,10 @@ async def train(
     outcomes: Counter[str] = Counter()
     async with as_learner(replica) as learner:
         await learner.follow()
-        replay = Replay(await replica.refresh(), delay, training=True)
+        replay = Replay(await replica.refresh(), training=True)
         for rows in _parts(read(replay.detector.card_key)):
+            # A model taught as if labels came at once would lean on ones that live events lack.
+            replay.delay = delay if rows.timed else 0.0
             outcomes += await _train_rows(learner, replay, rows)
             if await replica.needs_snapshot():
                 await replica.snapshot(learner.holder)

@@ -15,7 +15,9 @@ STREAMS = {
     "spam": (list(traffic.messages(5000, seed=4)), 3000),
     "fraud": (list(traffic.transactions(12_000, seed=4, fraud_share=0.04, users=300)), 9000),
 }
-CONFIG = "[detectors.spam]\nemit_scores = true\n[detectors.fraud]\nemit_scores = true\nbase_rate = 0.04"
+CONFIG = (
+    "[detectors.spam]\nemit_scores = true\n[detectors.fraud]\nemit_scores = true\nbase_rate = 0.04"
+)
 
 
 def write(path, events):
@@ -58,11 +60,15 @@ def worker(tmp_path_factory, kafka, redis_url):
     with worker:
         for name, (events, history) in STREAMS.items():
             worker.deciban("send", write(folder / f"{name}.jsonl", events[history:]))
-        scored(worker, {one["id"] for events, history in STREAMS.values() for one in events[history:]})
+        scored(
+            worker, {one["id"] for events, history in STREAMS.values() for one in events[history:]}
+        )
         yield worker
 
 
-@pytest.mark.parametrize(("name", "precision", "recall"), [("spam", 0.97, 0.85), ("fraud", 0.4, 0.4)])
+@pytest.mark.parametrize(
+    ("name", "precision", "recall"), [("spam", 0.97, 0.85), ("fraud", 0.4, 0.4)]
+)
 def test_alerts_catch_the_bad_events_and_labels_reach_prometheus(
     worker, prometheus, name, precision, recall
 ):
@@ -114,17 +120,27 @@ def test_people_can_follow_alerts_and_ask_why(worker):
     assert json.loads(worker.deciban("explain", alert["id"], "--json")) == alert
     allowed = next(one for one in records_in(worker, "scores") if "reasons" not in one)
     explained = json.loads(worker.deciban("explain", allowed["id"], "--json"))
-    assert sum(one["decibans"] for one in explained["reasons"]) == pytest.approx(allowed["decibans"], abs=1e-3)
+    assert sum(one["decibans"] for one in explained["reasons"]) == pytest.approx(
+        allowed["decibans"], abs=1e-3
+    )
 
 
-def test_a_forgotten_user_is_gone_from_redis_and_a_replay_does_not_bring_them_back(worker, redis_url):
+def test_a_forgotten_user_is_gone_from_redis_and_a_replay_does_not_bring_them_back(
+    worker, redis_url
+):
     client, user = redis.from_url(redis_url), "zebulon\x1b[2J"
-    events = [{"id": f"z{n}", "ts": 1.7e9 + n, "user": user, "text": "my xylophone"} for n in range(4)]
+    events = [
+        {"id": f"z{n}", "ts": 1.7e9 + n, "user": user, "text": "my xylophone"} for n in range(4)
+    ]
     file = write(worker.folder / "zebulon.jsonl", [{**event, "label": "spam"} for event in events])
 
     def traces():
         keys = client.scan_iter(f"{worker.environment['DECIBAN_PREFIX']}:*")
-        read = {b"string": client.get, b"hash": client.hgetall, b"list": lambda key: client.lrange(key, 0, -1)}
+        read = {
+            b"string": client.get,
+            b"hash": client.hgetall,
+            b"list": lambda key: client.lrange(key, 0, -1),
+        }
         contents = (repr(read.get(client.type(key), str)(key)) for key in keys)
         return sum("zebulon" in content or "xylophone" in content for content in contents)
 
@@ -137,7 +153,9 @@ def test_a_forgotten_user_is_gone_from_redis_and_a_replay_does_not_bring_them_ba
     learnt = worker.metric("deciban_labels_total")
     worker.deciban("send", "--labels", file)
     wait_until(lambda: worker.metric("deciban_labels_total") == learnt + 4, "the labels")
-    assert json.loads(worker.deciban("user", user, "--json"))["detectors"]["spam"]["posterior"] > 0.5
+    assert (
+        json.loads(worker.deciban("user", user, "--json"))["detectors"]["spam"]["posterior"] > 0.5
+    )
     assert "\x1b" not in worker.deciban("user", user) + worker.deciban("explain", "z0")
     assert traces()
 
@@ -145,7 +163,7 @@ def test_a_forgotten_user_is_gone_from_redis_and_a_replay_does_not_bring_them_ba
     send_all()
     worker.deciban("train", file)
     wait_until(lambda: not traces(), "the outbox to clear")
-    with pytest.raises(RuntimeError, match="exited 1: .*nothing is known"):
+    with pytest.raises(RuntimeError, match=r"exited 1: .*nothing is known"):
         worker.deciban("user", user)
-    with pytest.raises(RuntimeError, match="exited 1: .*no event 'z0'"):
+    with pytest.raises(RuntimeError, match=r"exited 1: .*no event 'z0'"):
         worker.deciban("explain", "z0")

@@ -17,7 +17,9 @@ async def test_a_bad_record_becomes_a_dead_letter_and_its_neighbours_are_scored(
     async with job() as running:
         records = [one for value in bad for one in (value, {"text": "hello"})]
         scored = await scores(running, records)
-        assert [record["id"] for record in scored] == [f"deciban.messages:0:{n}" for n in (1, 3, 5, 7, 9)]
+        assert [record["id"] for record in scored] == [
+            f"deciban.messages:0:{n}" for n in (1, 3, 5, 7, 9)
+        ]
         assert [one.value for one in running.published["deciban.dead-letters"]] == list(bad)
         assert [one["exception.class.name"] for one in letters(running)] == list(bad.values())
 

@@ -40,7 +40,9 @@ def test_batch_size_never_changes_a_score_or_a_decision(name):
     for size in (1, 7, 300):
         detector = trained(name)
         parts = (events[start : start + size] for start in range(0, 300, size))
-        outcomes.add(b"".join(detector.score(decoded(detector, p)).cases.facts.tobytes() for p in parts))
+        outcomes.add(
+            b"".join(detector.score(decoded(detector, p)).cases.facts.tobytes() for p in parts)
+        )
     assert len(outcomes) == 1
 
 
@@ -59,9 +61,13 @@ def test_an_undone_batch_leaves_the_model_as_it_was(name):
 def test_reasons_add_up_to_the_score_and_start_with_the_prior(name, model):
     detector = trained(name, f'model = "{model}"')
     for record in explained_records(detector, detector.score(decoded(detector, later(name, 100)))):
-        assert sum(one.decibans for one in record.reasons) == pytest.approx(record.decibans, abs=1e-3)
+        assert sum(one.decibans for one in record.reasons) == pytest.approx(
+            record.decibans, abs=1e-3
+        )
         assert record.reasons[0].name.startswith("base rate")
-        assert record.probability == pytest.approx(1 / (1 + 10 ** (-record.decibans / 10)), rel=1e-3)
+        assert record.probability == pytest.approx(
+            1 / (1 + 10 ** (-record.decibans / 10)), rel=1e-3
+        )
 
 
 def test_a_bayes_factor_is_one_more_named_term():
@@ -78,7 +84,9 @@ def test_a_bayes_factor_is_one_more_named_term():
 def test_no_score_depends_on_its_own_label_or_on_one_not_yet_known(name, delay):
     events, turn = list(STREAMS[name](1500, users=60)), 300
     flipped = [{**one, "label": one["label"] in ("ham", "legit")} for one in events[turn:]]
-    true, false = (replayed(name, events[:turn] + rest, delay, 400) for rest in (events[turn:], flipped))
+    true, false = (
+        replayed(name, events[:turn] + rest, delay, 400) for rest in (events[turn:], flipped)
+    )
     known_at = seconds_of(events[turn]) + delay
     first_told = next(n for n in range(turn + 1, 1500) if seconds_of(events[n]) >= known_at)
     assert np.array_equal(true[:first_told], false[:first_told])

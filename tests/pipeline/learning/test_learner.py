@@ -97,7 +97,11 @@ async def test_a_retraction_undoes_a_label_and_a_change_reverses_it():
 
 @pytest.mark.parametrize(
     ("sources", "bad", "good"),
-    [(("moderator", "report"), 1, 0), (("report", "moderator"), 1, 1), (("report", "report"), 1, 1)],
+    [
+        (("moderator", "report"), 1, 0),
+        (("report", "moderator"), 1, 1),
+        (("report", "report"), 1, 1),
+    ],
 )
 @asynchronous
 async def test_a_report_never_overrides_another_source(sources, bad, good):

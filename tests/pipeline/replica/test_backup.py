@@ -43,7 +43,10 @@ async def backup(tmp_path_factory):
 async def test_a_rollback_restores_the_model_and_which_labels_have_counted(tmp_path):
     async with job() as running:
         await teach(running, EARLY)
-        then, path = state_of(running.station.replica.detector), await export(running, tmp_path / "m")
+        then, path = (
+            state_of(running.station.replica.detector),
+            await export(running, tmp_path / "m"),
+        )
         await teach(running, LATE)
         await restore(running, path)
         assert state_of(await running.station.replica.refresh()) == then

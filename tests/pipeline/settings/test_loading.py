@@ -23,7 +23,9 @@ def test_the_defaults_are_those_of_the_manual():
 
 
 def test_a_table_changes_only_the_keys_that_it_names():
-    policy = settings_from('[detectors.fraud]\nassume_legit_after = "120d"').detector("fraud").policy()
+    policy = (
+        settings_from('[detectors.fraud]\nassume_legit_after = "120d"').detector("fraud").policy()
+    )
     assert (policy.base_rate, policy.assume_legit_after) == (0.005, 120 * 86400)
     assert policy.review_cost == math.inf
 
@@ -36,7 +38,10 @@ def test_an_input_topic_that_the_user_names_is_never_ours_to_create():
 @pytest.mark.parametrize(
     ("toml", "message"),
     [
-        ("[detectors.spam]\nbase_rat = 0.2", r"`base_rat`.*detectors.spam.*did you mean `base_rate`"),
+        (
+            "[detectors.spam]\nbase_rat = 0.2",
+            r"`base_rat`.*detectors.spam.*did you mean `base_rate`",
+        ),
         ("[detector.spam]\nbase_rate = 0.2", r"did you mean `detectors`"),
         ("base_rate = 0.2", r"belongs in another table"),
         ("[detectors.spam]\nbase_rate = 1.5", r"< 1.0 - at `detectors.spam.base_rate`"),
