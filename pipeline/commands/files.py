@@ -100,4 +100,7 @@ def open_input(request: FileRequest, settings: Settings, *, events: bool = True)
             raise file.lacks("text, mail or amount to score", advice)
         name = request.detector or choose_detector(file, settings)
         chosen = settings.detector(name)
-        yield Input(file, file.roles(chosen.fields), name, chosen)
+        given = Input(file, file.roles(chosen.fields), name, chosen)
+        if guesses := given.guesses():
+            click.echo(f"Reading {', '.join(guesses)}. To change that, use --map.", err=True)
+        yield given

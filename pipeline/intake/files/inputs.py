@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 from pipeline.intake.batches import Rows
+from pipeline.intake.fields import ROLES
 from pipeline.intake.files.naming import Roles
 from pipeline.intake.files.reading import InputFile
 from pipeline.settings.detector import DetectorSettings
@@ -34,6 +35,16 @@ class Input(NamedTuple):
             for batch in batches:
                 yield batch
                 bar.update(task, completed=self.file.share_read)
+
+    def guesses(self) -> list[str]:
+        """The roles that neither a flag nor the settings gave, and that a topic would not get."""
+        mapped = {role for role, _ in self.file.options.mapping}
+        return [
+            f"{path!r} as {role}"
+            for role in ROLES
+            for path in self.roles.fields.paths(role)
+            if role not in mapped and path not in self.settings.fields.paths(role)
+        ]
 
     def require_labels(self) -> None:
         if self.file.options.label is None and self.roles.label not in self.file.table.sample:

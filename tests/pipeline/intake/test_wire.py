@@ -155,8 +155,9 @@ def test_a_worker_waits_for_the_registry_and_then_scores_nested_avro(
 ):
     config = """
         detectors.spam.enabled = false
-        detectors.fraud.format = "registry"
-        detectors.fraud.fields = {id = "ref", ts = "at", user = "order.buyer", amount = "order.total"}
+        [detectors.fraud]
+        format = "registry"
+        fields = {id = "ref", ts = "at", user = "order.buyer", amount = "order.total"}
     """
     value, producer = (
         serialize(AvroSerializer, sale(ORDER), SALE),
