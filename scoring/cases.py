@@ -20,6 +20,8 @@ NOT_FORCED: Final = -1
 LIVE: Final = 0  # scored on the stream or over HTTP, or replayed by a backtest
 IMPORTED: Final = 1  # past history, or carried by a label: it says nothing of today's traffic
 
+SAMPLED_WORDS: Final = 3
+
 FACT: Final = np.dtype(
     [
         ("id", "u8"),  # hashed
@@ -36,6 +38,8 @@ FACT: Final = np.dtype(
         ("doubt", "f4"),  # how far the model's evidence may have been off
         ("period", "u4"),  # in which its outcome is counted
         ("skew", "f4"),  # added to a time that strays from the stream's, for histories
+        ("novelty", "i2"),  # how surprising its words were
+        ("words", "u2", (SAMPLED_WORDS,)),  # hashed; they keep the traffic's vocabulary
         ("size", "i1"),  # the amount against its currency's others
         ("oddness", "u1"),  # how rare so high an amount is
         ("message", "u1"),  # it has text and no amount

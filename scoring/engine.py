@@ -1,10 +1,7 @@
 """The one scoring path and the one learning path, over batches of cases."""
 
-import math
-
 import numpy as np
 
-from scoring import evidence
 from scoring.cases import CONTENT, Cases, has_text
 from scoring.decisions import decide, note_decision
 from scoring.history import activity, entities
@@ -15,9 +12,9 @@ from scoring.model import Model
 from scoring.prior.base_rate import doubt, enter_label, live_prior, withdraw_label
 from scoring.prior.mix import note_score
 from scoring.prior.weighing import weigh_lessons, withdraw_lessons
-from scoring.ragged import Array, Ragged, Record, copy_into, row
-from scoring.regression import step
-from scoring.text.model import assess_text, weigh_text
+from scoring.ragged import Array, Ragged, Record, row
+from scoring.text.model import learn_text, score_text, unlearn_text
+from scoring.text.novelty import note_words
 
 
 def replay(model: Model, cases: Cases, first: int, lessons: Array, undo: Array) -> None:
@@ -44,13 +41,13 @@ def _replay(model: Model, cases: Cases, first: int, lessons: Array, undo: Array)
 
 @inlined
 def _score(model: Model, cases: Cases, start: int, stop: int, undo: Array) -> None:
-    learnt, live, scratch, policy, key = model
+    learnt, live, scratch, policy, _ = model
     for index in range(start, stop):
         if not has_text(cases, index):
             cases.facts[index].evidence = 0.0
             continue
-        text, fingerprint = weigh_text(learnt.text, scratch.text, key, cases, index)
-        cases.facts[index].evidence = learnt.bias[0].mean + text
+        text, fingerprint = score_text(learnt.text, live.words[0], scratch.text[0], cases, index)
+        cases.facts[index].evidence = text
         for mention in row(cases.mentions, index):
             if mention.kind == CONTENT:
                 mention.key = fingerprint
@@ -70,19 +67,12 @@ def _score(model: Model, cases: Cases, start: int, stop: int, undo: Array) -> No
 @inlined
 def _learn(model: Model, cases: Cases, lesson: Record) -> None:
     """The text learns from a label first, and the history learns what the text left over."""
-    learnt, _, scratch, policy, key = model
-    index, bias = lesson.case, learnt.bias[0]
+    learnt, _, scratch, policy, _ = model
+    index = lesson.case
     fact, mentions = cases.facts[index], row(cases.mentions, index)
     log_odds = enter_label(learnt.labels, policy, fact, lesson)
     if has_text(cases, index):
-        text, variance, words = assess_text(learnt.text, scratch.text, key, cases, index)
-        log_odds += bias.mean + text
-        # The full weight of a rare audit sample makes the step unstable; its root does not.
-        trust = math.sqrt(lesson.weight)
-        lesson.pull, shrink = step(log_odds, bias.variance + variance, lesson.label, trust)
-        bias.mean += bias.variance * lesson.pull
-        bias.variance -= bias.variance**2 * shrink
-        evidence.learn(learnt.text, scratch.text.inputs, words, lesson, shrink)
+        log_odds += learn_text(learnt.text, scratch.text[0], cases, lesson, log_odds)
     labels = learnt.label_count[0]
     learn_history(learnt.history, scratch.history, fact, mentions, lesson, log_odds, labels)
     entities.judge(learnt.reputations, fact, mentions, lesson.label)
@@ -99,8 +89,7 @@ def unlearn(model: Model, cases: Cases, lessons: Array, receipts: Ragged) -> Non
 def _unlearn(model: Model, cases: Cases, lessons: Array, receipts: Ragged) -> None:
     learnt, _, scratch, _, _ = model
     for lesson in lessons:
-        words = copy_into(scratch.text.inputs.tokens, 0, row(receipts, lesson.case))
-        evidence.unlearn(learnt.text, scratch.text.inputs, words, lesson)
+        unlearn_text(learnt.text, scratch.text[0], row(receipts, lesson.case), lesson)
         fact, mentions = cases.facts[lesson.case], row(cases.mentions, lesson.case)
         unlearn_history(learnt.history, scratch.history, fact, mentions, lesson)
         entities.withdraw(learnt.reputations, fact, mentions, lesson.label)
@@ -125,6 +114,7 @@ def follow(model: Model, facts: Array, mentions: Ragged, undo: Array) -> None:
 @kernel
 def _follow_traffic(model: Model, facts: Array) -> None:
     for fact in facts:
+        note_words(model.live.words[0], fact)
         note_score(model.live.scores, fact)
         note_decision(model.live.budgets, model.policy, fact)
 

@@ -11,11 +11,16 @@ from pathlib import Path
 from typing import Any, Final, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import caching, cgutils
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# In compiled code `int` and `float` keep a narrow type, and each type compiles a function anew.
+int64 = cast(Callable[[Any], int], np.int64)
+float64 = cast(Callable[[Any], float], np.float64)
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 
@@ -46,6 +51,12 @@ def inner(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Like `inner`, for a small function in a hot loop."""
     return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def summing(function: Function) -> Function:
+    """Like `inner`, and free to reorder its sums, so that a loop takes many numbers at a time."""
+    reorder = numba.extending.register_jitable(fastmath={"reassoc", "nsz"}, **_OPTIONS)
+    return cast(Function, reorder(function))
 
 
 def view(function: Function) -> Function:

@@ -25,6 +25,7 @@ LESSON: Final = np.dtype(
         ("prior", "f4"),
         ("weight", "f4"),
         ("pull", "f4"),
+        ("text_clock", "i8"),
         ("studied", "f4"),  # the chance with which history drew it to learn from; 0 if it did not
         ("bins_era", "u4"),
         ("bins_pull", "f4"),

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from scoring.decisions import Budgets, new_budgets
-from scoring.evidence import GAIN, Evidence
 from scoring.history.activity import Activity, new_activity
 from scoring.history.model import History, HistoryScratch, new_history, new_history_scratch
 from scoring.history.reputations import new_reputations
@@ -17,15 +16,16 @@ from scoring.prior.base_rate import LabelBook, new_label_book
 from scoring.prior.mix import ScoreMix, new_score_mix
 from scoring.ragged import Array
 from scoring.tables import Table
-from scoring.text.model import TextScratch, new_text_evidence, new_text_scratch
+from scoring.text.model import TextModel, new_text_model
+from scoring.text.novelty import new_vocabulary
+from scoring.text.sheet import new_sheet
 
 
 class Learnt(NamedTuple):
     """What labels change. One learner writes it, and ships the changed rows to every replica."""
 
-    text: Evidence
+    text: TextModel
     history: History
-    bias: Array
     reputations: Table
     labels: LabelBook
     outcomes: Outcomes
@@ -40,12 +40,13 @@ class Live(NamedTuple):
 
     activity: Activity
     traffic: Traffic
+    words: Array
     scores: ScoreMix
     budgets: Budgets
 
 
 class Scratch(NamedTuple):
-    text: TextScratch
+    text: Array
     history: HistoryScratch
 
 
@@ -59,16 +60,17 @@ class Model(NamedTuple):
 
 def new_model(policy: Policy, key: int, plain: bool = False, entities: int = 1 << 20) -> Model:
     learnt = Learnt(
-        text=new_text_evidence(plain),
+        text=new_text_model(plain),
         history=new_history(plain),
-        bias=np.array([(0.0, 0.0 if plain else 1.0)], GAIN),
         reputations=new_reputations(entities // 2),
         labels=new_label_book(),
         outcomes=new_outcomes(),
         label_count=np.zeros(1, np.int64),
     )
-    live = Live(new_activity(entities), new_traffic(), new_score_mix(), new_budgets())
-    scratch = Scratch(new_text_scratch(), new_history_scratch())
+    live = Live(
+        new_activity(entities), new_traffic(), new_vocabulary(), new_score_mix(), new_budgets()
+    )
+    scratch = Scratch(new_sheet(key), new_history_scratch())
     return Model(learnt, live, scratch, policy, np.uint64(key))
 
 

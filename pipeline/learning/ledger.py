@@ -53,7 +53,7 @@ def enter(shelf: Shelf, detector: Detector, taught: Taught) -> list[Piece]:
     """Ledger rows for lessons that were just learnt."""
     model, lessons = detector.model, taught.lessons
     cases = case_columns.take(taught.cases, lessons["case"].copy())
-    tokens = text_receipts(model.learnt.text, model.scratch.text, model.key, cases)
+    tokens = text_receipts(model.learnt.text, model.scratch.text, cases)
     notes = np.zeros(len(lessons), NOTE)
     for field in Verdict._fields:
         notes[field] = lessons[field]

@@ -67,10 +67,8 @@ class Scorer:
         return lessons
 
     def retract(self, cases, lessons):
-        learnt, _, scratch, _, key = self.model
-        engine.unlearn(
-            self.model, cases, lessons, text_receipts(learnt.text, scratch.text, key, cases)
-        )
+        learnt, _, scratch, _, _ = self.model
+        engine.unlearn(self.model, cases, lessons, text_receipts(learnt.text, scratch.text, cases))
 
     def train(self, events):
         cases = self.cases(events)
