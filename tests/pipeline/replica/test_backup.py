@@ -97,7 +97,7 @@ def test_a_spoilt_or_newer_file_is_refused_by_name(backup, tmp_path, spoil, caus
 @asynchronous
 async def test_a_model_with_a_number_that_is_not_finite_is_refused(tmp_path):
     async with job() as running:
-        running.station.replica.detector.model.learnt.bias["mean"] = float("nan")
+        running.station.replica.detector.model.learnt.text.beliefs["mean"] = float("nan")
         path = await export(running, tmp_path / "m")
     with pytest.raises(BadInput, match="not finite"):
         read_backup(path, small())
