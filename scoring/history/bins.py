@@ -1,6 +1,6 @@
 """Smoothed naive-Bayes ratios of tokens, with a Bayesian logistic regression over them.
 
-A token's term is (gain·r + correction·(|r| + 1)) / sqrt(tokens), where r is its log-likelihood
+A token's term is (gain·r + correction·(|r| + 0.7)) / sqrt(tokens), where r is its log-likelihood
 ratio. Naive Bayes counts correlated readings twice, and the gain of the token's family and its
 own correction take that out. A slot keeps the ratio that it had when a label last touched it, so
 scoring takes no logarithm.
@@ -19,11 +19,11 @@ from scoring.regression import GAUSSIAN
 from scoring.tables import Table, new_table
 
 ERA: Final = 4096  # bad labels, after which every count is halved
-_SMOOTHING: Final = 0.3
-_REACH: Final = np.float32(1)  # of a correction whose ratio is 0
+_SMOOTHING: Final = 0.2
+_REACH: Final = np.float32(0.7)  # of a correction whose ratio is 0
 _FIRST_GAIN: Final = 0.25
-_GAIN_VARIANCE: Final = 0.15
-_CORRECTION_VARIANCE: Final = 0.2
+_GAIN_VARIANCE: Final = 0.1
+_CORRECTION_VARIANCE: Final = 0.3
 _RECOVERY: Final = 1e-5  # of the lost variance, at each step
 _NATS_PER_BIT: Final = math.log(2)
 

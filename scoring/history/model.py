@@ -27,6 +27,7 @@ BINS, NETWORK, BIAS, TERMS = range(HUNCHES, HUNCHES + 4)
 
 MOST_TRUST: Final = -3 / DECIBANS_PER_NAT  # all that a clean history can do for a message
 _LIMIT: Final = 100.0
+_ENOUGH_LABELS: Final = 10
 
 _HUNCH_VARIANCE: Final = 0.02
 # By `fact.message`: the first mean and variance of each term's weight.
@@ -88,9 +89,16 @@ def lay_out(history: History, scratch: HistoryScratch, fact: Record, mentions: A
         if not fact.message:
             network.feed_mention(rows, state, mention, field)
     if not fact.message:
+        terms[hunches.BAD_RECORD] *= _inexperience(history.bins.totals[0].counts)
         terms[NETWORK] = network.output(history.network.outer[0], state)
     terms[BINS] = bins.weigh(history.bins, scratch.tokens[:count])
     return count
+
+
+@inlined
+def _inexperience(labels: Array) -> float:
+    """From 1 to 0 as labels of both classes teach the bins and the network what a record means."""
+    return float(_ENOUGH_LABELS / (_ENOUGH_LABELS + max(min(labels[0], labels[1]), 0.0)))
 
 
 @inlined

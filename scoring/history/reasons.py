@@ -166,7 +166,7 @@ def _split(
         _split_bins(history, scratch.tokens[:count], weight, sums)
         for hunch in range(HUNCHES):
             term = kept * weight_of(history.blend, fact, hunch).mean * scratch.terms[hunch]
-            sums[_bearer(hunch, fact, mentions, scratch.terms[hunch]), _OF_HUNCH[hunch]] += term
+            sums[_bearer(hunch, fact, mentions), _OF_HUNCH[hunch]] += term
         if not fact.message:
             weight = kept * weight_of(history.blend, fact, NETWORK).mean
             _split_network(history.network.inner.rows, scratch.network[0], weight, sums)
@@ -195,8 +195,10 @@ def _split_network(rows: Array, state: Record, weight: float, sums: Array) -> No
 
 
 @inlined
-def _bearer(hunch: int, fact: Record, mentions: Array, strength: float) -> int:
+def _bearer(hunch: int, fact: Record, mentions: Array) -> int:
+    block, strongest = _EVENT, 0.0
     for at in range(len(mentions)):
-        if strength > 0 and hunches.strength(hunch, fact, mentions[at]) == strength:
-            return at + 1
-    return _EVENT
+        strength = hunches.strength(hunch, fact, mentions[at])
+        if strength > strongest:
+            block, strongest = at + 1, strength
+    return block

@@ -120,8 +120,8 @@ def judge(reputations: Table, key: np.uint64, time: float, label: int, ratio: in
         return
     reputation = reputations.rows[place]
     labelled = reputation.counts[0, BY_YEAR] + reputation.counts[1, BY_YEAR]
-    if not reputation.time - time < YEAR and labelled < 3:
-        # So few labels do not vouch for a time so far ahead.
+    if labelled == 0 or (labelled < 3 and not reputation.time - time < YEAR):
+        # The time is a verdict's, or so far ahead that so few labels do not vouch for it.
         reputation.time = reputation.run_start = reputation.last_bad = time
     _count(reputation, time, label, 1.0)
     if not label:

@@ -52,7 +52,7 @@ FAMILY_SHIFT: Final = 18  # a token is its family above its slot
 SLOTS: Final = 1 << FAMILY_SHIFT
 _PAIRS: Final = 1 << 16
 _OWN: Final = 1 << 17
-_BUSY: Final = 8.0  # as a MONTHLY reading: an entity with fewer events cannot fill its own tokens
+_BUSY: Final = 6.5  # as a MONTHLY reading: an entity with under 90 events cannot fill its own
 
 
 @inlined

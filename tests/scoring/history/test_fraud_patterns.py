@@ -89,7 +89,7 @@ def test_a_terminal_is_suspected_when_only_its_frauds_get_labels():
         if not (event["bad"] or is_audited):
             del event["bad"]
     scores = decibans(Scorer().backtest(events, delay=DAY))
-    assert np.mean(scores[good] >= scores[known].min()) < 0.02
+    assert np.mean(scores[good] >= np.quantile(scores[known], 0.25)) < 0.01
 
 
 @pytest.mark.parametrize("odd", [-40.0, 0.0])
