@@ -21,6 +21,8 @@ MAIL_ATTRIBUTES: Final = 1000  # of one tag
 WAITING_LABELS: Final = 100_000  # per detector, that came before their events
 WAITING_BYTES: Final = 64 * MIB  # of those labels together
 
+LIST_ENTRIES: Final = 50_000  # on one detector's allow and block lists together
+
 REQUEST_BYTES: Final = RECORD_BYTES
 REQUEST_EVENTS: Final = 10_000
 REQUEST_SECONDS: Final = 30  # for its body to arrive

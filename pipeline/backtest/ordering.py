@@ -5,7 +5,7 @@ from typing import Final
 
 import numpy as np
 
-from pipeline.intake.batches import Events, Rows
+from pipeline.intake.batches import Events, Rows, Values
 from pipeline.intake.events import select
 from scoring.ragged import Array, blank, concatenate, take
 
@@ -66,6 +66,13 @@ def joined(batches: list[Rows]) -> Rows:
         extras={
             path: [value for part in parts for value in part.extras[path]]
             for path in parts[0].extras
+        },
+        tested={
+            path: Values(
+                concatenate([part.tested[path].texts for part in parts]),
+                np.concatenate([part.tested[path].numbers for part in parts]),
+            )
+            for path in parts[0].tested
         },
     )
     return Rows(

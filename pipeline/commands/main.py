@@ -9,6 +9,7 @@ from pipeline.commands.backtest import backtest
 from pipeline.commands.cases import explain, forget, user
 from pipeline.commands.demo import demo
 from pipeline.commands.inspect import inspect
+from pipeline.commands.lists import lists
 from pipeline.commands.model import model
 from pipeline.commands.plan import plan
 from pipeline.commands.run import run
@@ -32,6 +33,7 @@ deciban.add_command(demo)
 deciban.add_command(explain)
 deciban.add_command(forget)
 deciban.add_command(inspect)
+deciban.add_command(lists)
 deciban.add_command(model)
 deciban.add_command(plan)
 deciban.add_command(run)

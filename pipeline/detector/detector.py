@@ -1,6 +1,7 @@
 """Events in, scored cases out."""
 
 import hashlib
+import time
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
@@ -9,6 +10,8 @@ import numpy as np
 from pipeline.detector.notes import Notes
 from pipeline.intake.batches import Events
 from pipeline.intake.events import EventDecoder
+from pipeline.rules.adjustments import Adjustment as Adjustment
+from pipeline.rules.lists import apply_lists
 from pipeline.settings.detector import DetectorSettings
 from scoring import engine, ragged
 from scoring.building import CONTENT_FIELD, USER_FIELD, build_cases, entity_keys, short_hash
@@ -22,14 +25,6 @@ from scoring.tables import leaves
 NO_LESSONS: Final = np.zeros(0, LESSON)
 MOST_KINDS: Final = 64
 MOST_FIELD_NAMES: Final = 4096
-
-
-class Adjustment(NamedTuple):
-    """A named term from outside the model, such as a rule."""
-
-    name: str
-    applies: Array  # to each event
-    log_odds: Array
 
 
 class Undo(NamedTuple):
@@ -101,7 +96,14 @@ class Detector:
         self.weigh(cases, len(cases.facts), lessons)
 
     def decide(self, events: Events, cases: Cases) -> list[Adjustment]:
-        adjustments = []
+        """Lists have their say first, then rules, then the costs."""
+        adjustments, notes, key = [], self.notes, self.model.key
+        if notes.blocked.moments or notes.allowed.moments:
+            adjustments += apply_lists(notes, key, events, cases, time.time())
+        if self.settings.rules:
+            from pipeline.rules.applying import apply_rules  # slow to import
+
+            adjustments += apply_rules(self.settings.rules, key, events, cases)
         checked = events.bayes_factors != 1
         if checked.any():
             adjustments.append(Adjustment("Bayes factor", checked, np.log(events.bayes_factors)))

@@ -9,6 +9,7 @@ import numpy as np
 from scoring.ragged import Array
 
 REGISTER_CAPACITY: Final = 1_000_000
+SWEEP_SECONDS: Final = 60  # how long an expired entry may linger, with no effect
 
 
 class Register:
@@ -16,6 +17,7 @@ class Register:
 
     def __init__(self) -> None:
         self.moments: dict[int, float] = {}
+        self._soonest = np.inf
 
     def update(self, changes: dict[int, float | None]) -> None:
         for key, moment in changes.items():
@@ -25,6 +27,11 @@ class Register:
         for key in list(self.moments)[:-REGISTER_CAPACITY]:
             del self.moments[key]
         self.__dict__.pop("_sorted", None)
+        self._soonest = min(self.moments.values(), default=np.inf)
+
+    def drop_expired(self, now: float) -> None:
+        if self._soonest < now - SWEEP_SECONDS:
+            self.update({key: None for key, moment in self.moments.items() if moment < now})
 
     def covers(self, keys: Array, times: Array | float) -> Array:
         """Whether each key is entered with a moment that its time has not passed."""

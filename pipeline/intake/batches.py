@@ -1,7 +1,7 @@
 """What intake hands on: events and labels, validated, as columns."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 import msgspec
 import numpy as np
@@ -12,6 +12,13 @@ from scoring.ragged import Ragged
 BAD: Final = 1
 GOOD: Final = 0
 NO_LABEL: Final = -1
+
+
+class Values(NamedTuple):
+    """A field that may hold anything. A float has no text, and only a number has a number."""
+
+    texts: Ragged
+    numbers: NDArray[np.float64]
 
 
 class Events(msgspec.Struct, frozen=True):
@@ -27,6 +34,7 @@ class Events(msgspec.Struct, frozen=True):
     entities: Mapping[str, Ragged]  # by field name, in sorted order, without the user
     bayes_factors: NDArray[np.float64]  # from a reviewer or a second check; 1 where none is given
     extras: Mapping[str, Sequence[Any]]  # the fields named in `Fields.keep`, as JSON values
+    tested: Mapping[str, Values] = {}  # the fields that rules read, unmasked: never send them on
 
     def __len__(self) -> int:
         return len(self.times)

@@ -6,16 +6,16 @@ from typing import Any, Final, Protocol
 import numpy as np
 
 from pipeline.intake import checks
-from pipeline.intake.batches import Events, Rejection
+from pipeline.intake.batches import Events, Rejection, Values
 from pipeline.intake.cards import mask_cards, scrub
-from pipeline.intake.cells import Cells, values_of
+from pipeline.intake.cells import FLOAT, INTEGER, NULL, Cells, values_of
 from pipeline.intake.columns import Columns, Plan, Wanted, read_columns, with_rows
 from pipeline.intake.faults import Faults, Unreadable, rejections_of
 from pipeline.intake.fields import Fields, entity_name, is_secret, role_of
 from pipeline.intake.objects import as_record
 from pipeline.intake.records import RecordParser
 from pipeline.intake.syntax import Record
-from scoring.ragged import Array, Ragged, from_strings, take, to_bytes, to_strings
+from scoring.ragged import Array, Ragged, blank, from_strings, take, to_bytes, to_strings
 
 # The places of the columns in a plan. The entities follow.
 _ID, _TIME, _USER, _TEXT, _MAIL, _DETAILS, _AMOUNT, _CURRENCY, _FACTOR, _ENTITIES = range(10)
@@ -89,6 +89,7 @@ class EventDecoder:
             },
             bayes_factors=numbers[_FACTOR],
             extras={path: self._extra(names, cells, path) for path in self.fields.keep},
+            tested={path: _values(names, cells, path) for path in self.fields.tested},
         )
 
     def _make_plan(self, names: tuple[str, ...]) -> None:
@@ -135,6 +136,18 @@ class EventDecoder:
         if path in self.fields.verbatim:
             return values
         return [scrub(value, self.card_key) for value in values]
+
+
+def _values(names: tuple[str, ...], cells: Cells, path: str) -> Values:
+    count = cells.kinds.shape[1]
+    if path not in names:
+        return Values(blank(count), np.full(count, np.nan))
+    kinds, starts, stops, numbers = (part[names.index(path)] for part in cells[:4])
+    bounds = np.stack([starts, stops], axis=1)
+    bounds[(kinds == NULL) | (kinds == FLOAT)] = 0
+    # Every other row of this column is a cell; those between are what lies between the cells.
+    texts = take(Ragged(cells.data, bounds.ravel()), np.arange(0, 2 * count, 2))
+    return Values(texts, np.where((kinds == INTEGER) | (kinds == FLOAT), numbers, np.nan))
 
 
 def _rows_lacking(columns: Columns, column: int, faults: Faults) -> Array:
@@ -188,4 +201,8 @@ def select(events: Events, rows: Array) -> Events:
         entities={name: column for name, column in entities.items() if len(column.data)},
         bayes_factors=events.bayes_factors[rows],
         extras={path: [kept[row] for row in rows.tolist()] for path, kept in events.extras.items()},
+        tested={
+            path: Values(take(texts, rows), numbers[rows])
+            for path, (texts, numbers) in events.tested.items()
+        },
     )

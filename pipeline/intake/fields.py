@@ -33,8 +33,13 @@ class Fields(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tr
     # Unset: in a record that has an amount, every other short field beside or below it.
     entities: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()  # like `entities`, it takes patterns such as "device.*"
-    keep: tuple[str, ...] = ()  # copied into alerts, and seen by rules
+    keep: tuple[str, ...] = ()  # copied into alerts
     verbatim: tuple[str, ...] = ()  # long numbers in these fields are not card numbers
+    tested: tuple[str, ...] = ()  # what the rules read; the detector's settings fill it in
+
+    @property
+    def also_read(self) -> tuple[str, ...]:
+        return self.keep + self.tested
 
     def paths(self, role: str) -> tuple[str, ...]:
         given: str | tuple[str, ...] = getattr(self, role)
@@ -81,12 +86,12 @@ def role_of(fields: Fields, path: str) -> str:
 
 def is_read(fields: Fields, path: str) -> bool:
     role = role_of(fields, path)
-    return role != "secret" and (role != "ignored" or path in fields.keep)
+    return role != "secret" and (role != "ignored" or path in fields.also_read)
 
 
 def is_entered(fields: Fields, path: str) -> bool:
     """Whether an object at `path` may hold a field that is read."""
-    named = [*(name for role in ROLES for name in fields.paths(role)), *fields.keep]
+    named = [*(name for role in ROLES for name in fields.paths(role)), *fields.also_read]
     if any(name.startswith(f"{path}.") for name in [*named, *(fields.entities or ())]):
         return True
     patterns = any("*" in name for name in fields.entities or ())

@@ -69,7 +69,7 @@ class RecordParser:
             if len(found) == limits.FIELDS:
                 raise Unreadable("past_limit", f"the record has over {limits.FIELDS} fields")
             read = self._is_read(path, name)
-            if read and name in self._fields.keep:
+            if read and name in self._fields.also_read:
                 check_whole(raw, name)
             found.append((path, name, read, value_of(raw, name) if read else None))
         for path, name, read, _ in found:
@@ -95,7 +95,7 @@ class RecordParser:
             entered = is_object(raw) and is_entered(self._fields, name)
             if entered:
                 yield from self._leaves(members_of(raw), path)
-            if not entered or name in self._fields.keep:
+            if not entered or name in self._fields.also_read:
                 yield path, raw
 
     def _is_read(self, path: Path, name: str) -> bool:
@@ -104,7 +104,9 @@ class RecordParser:
 
     def _has_room_for(self, name: str) -> bool:
         fields = self._fields
-        named = name in (*fields.keep, *(fields.entities or ())) or role_of(fields, name) in ROLES
+        named = (
+            name in (*fields.also_read, *(fields.entities or ())) or role_of(fields, name) in ROLES
+        )
         return len(self._paths) < _MOST_PATHS or (named and name not in self._columns)
 
     def _compile(self) -> None:

@@ -56,7 +56,7 @@ def _struct_for(
         default = None
         if ".".join(path) == fields.amount:
             kind = str | int | float  # a null one is told from a missing one by being walked
-        elif ".".join(path) in fields.keep:
+        elif ".".join(path) in fields.also_read:
             kind = Scalar if any(below.values()) else msgspec.Raw
         elif deeper:
             kind = _struct_for(deeper, path, f"{prefix}{attribute}.", attributes, fields)

@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from pipeline import durations
 from pipeline.intake.fields import Fields
+from pipeline.settings.rule import Rule
 from scoring.policy import Policy
 
 Duration = Annotated[str, Meta(pattern=durations.PATTERN)]
@@ -48,6 +49,8 @@ class DetectorSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, 
     assume_legit_after: Duration | None = None
     quality_days: Annotated[int, Meta(ge=1, le=90)] = 7
 
+    rules: tuple[Rule, ...] = ()
+
     label_wait: Duration = "10m"
     journal_retention: Duration = "30d"
     journal_megabytes: Megabytes = 512
@@ -62,6 +65,12 @@ class DetectorSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, 
             raise ValueError("a false alarm must cost something: set false_alarm_cost")
         if self.reviews_per_day is not None and self.review_cost is None:
             raise ValueError("reviews_per_day needs a review_cost, which may be 0")
+        names = [rule.name for rule in self.rules]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two rules are named {twice[0]!r}")
+        tested = tuple(sorted({path for rule in self.rules for path in rule.paths()}))
+        fields = msgspec.structs.replace(self.fields, tested=tested)
+        msgspec.structs.force_setattr(self, "fields", fields)
 
     def policy(self) -> Policy:
         """The settings that the kernels read, which have the same names there."""

@@ -35,7 +35,7 @@ class Outgoing(NamedTuple):
 def event_records(given: Input) -> Iterator[Outgoing]:
     file, fields, target = given.file, given.roles.fields, given.settings.fields
     role_paths = [path for role in ROLES for path in fields.paths(role)]
-    names = dict.fromkeys([*role_paths, *file.table.sample, *target.keep])
+    names = dict.fromkeys([*role_paths, *file.table.sample, *target.also_read])
     sent = tuple(name for name in names if name not in fields.ignore and not is_secret(name))
     roles = replace(given.roles, fields=replace(fields, keep=sent, verbatim=sent))
     for rows, stretch, accepted in file.rows_with_cells(roles, b""):
@@ -97,7 +97,7 @@ def _name_on_topic(name: str, role: str, fields: Fields, target: Fields) -> str:
     if role in ROLES:
         paths = target.paths(role)
         return name if name in paths or not paths else paths[0]
-    if not role.endswith("entity") or name in (*target.keep, *(target.entities or ())):
+    if not role.endswith("entity") or name in (*target.also_read, *(target.entities or ())):
         return name
     envelope = target.amount[: target.amount.rfind(".") + 1]
     return envelope + name[-len(entity_name(fields, name)) :]

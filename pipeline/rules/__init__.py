@@ -1,0 +1,1 @@
+"""Rules and lists: what people tell a detector outright."""
