@@ -29,9 +29,9 @@ RUN useradd --uid 10001 --no-create-home deciban \
  && install -d -o deciban /var/cache/deciban /var/lib/deciban
 USER 10001
 
-# The demo calls the kernels, which compiles them. numba reads its cache only where it could also
+# The rehearsal compiles every kernel of a worker. numba reads its cache only where it could also
 # write, so a read-only container needs a writable copy of the folder, as the chart makes.
-RUN deciban demo > /dev/null
+RUN python -c "from pipeline.demo.embedded import rehearse; rehearse()"
 
 EXPOSE 8642
 ENTRYPOINT ["deciban"]

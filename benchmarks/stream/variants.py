@@ -45,10 +45,11 @@ def _cyrillic() -> Iterator[Record]:
 
 
 def _mail() -> Iterator[Record]:
-    """Each message opens a long mail that has a plain and an HTML part."""
+    """Each message is every fourth paragraph of a long mail with a plain and an HTML part."""
     filler = itertools.cycle(record["text"] for record in itertools.islice(messages(0), 100_003))
     for record in messages():
-        paragraphs = [record.pop("text"), *itertools.islice(filler, PARAGRAPHS_IN_20_KB)]
+        paragraphs = list(itertools.islice(filler, PARAGRAPHS_IN_20_KB))
+        paragraphs[::4] = [record.pop("text")] * len(paragraphs[::4])
         mail = EmailMessage()
         mail["From"], mail["To"] = f"{record['user']}@mail.example", "desk@shop.example"
         mail["Subject"] = paragraphs[0][:60]
