@@ -5,11 +5,12 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from pipeline.backtest.figures import Truth, average_precision, calibration_bins, ranking_of
+from pipeline.backtest.figures import Truth, calibration_bins
 from pipeline.backtest.running import Scores
 from pipeline.backtest.summary import Measured
 from pipeline.phrases import figure, percent
 from scoring.ragged import Array
+from scoring.ranking import average_precision, ranking_of
 
 Point = tuple[float, float]
 Ticks = list[tuple[float, str]]

@@ -9,6 +9,7 @@ from pipeline.backtest.running import Scores
 from scoring.cases import ALLOW, BLOCK, REVIEW
 from scoring.policy import Policy
 from scoring.ragged import Array
+from scoring.ranking import average_precision, ranking_of, recall_at, roc_auc, share
 
 FALSE_ALARM_RATES: Final = (0.01, 0.001, 0.0003)
 _CALIBRATION_BINS: Final = 10
@@ -20,18 +21,6 @@ class Truth(NamedTuple):
     bad: Array
     stakes: Array
     review_cost: float
-
-
-class Ranking(NamedTuple):
-    """The log-odds of the bad rows and of the good ones, ascending."""
-
-    bad: Array
-    good: Array
-
-    def at_or_above(self, levels: Array) -> tuple[Array, Array]:
-        """How many bad and how many good rows each level would alert on."""
-        bad, good = (len(side) - side.searchsorted(levels) for side in self)
-        return bad, good
 
 
 class Bin(NamedTuple):
@@ -64,10 +53,6 @@ def truth_of(bad: Array, amounts: Array, policy: Policy) -> Truth:
     return Truth(bad, np.where(bad, miss, false_alarm), policy.review_cost)
 
 
-def ranking_of(log_odds: Array, bad: Array) -> Ranking:
-    return Ranking(np.sort(log_odds[bad]), np.sort(log_odds[~bad]))
-
-
 def figures_of(scores: Scores, truth: Truth) -> Figures:
     log_odds, decisions = scores
     bad, rows = truth.bad, len(truth.bad)
@@ -98,36 +83,12 @@ def figures_of(scores: Scores, truth: Truth) -> Figures:
     )
 
 
-def roc_auc(ranking: Ranking) -> float | None:
-    """The chance that a bad row outscores a good one. A tie counts half."""
-    below = sum(ranking.good.searchsorted(ranking.bad, side).sum() for side in ("left", "right"))
-    return share(below / 2, len(ranking.bad) * len(ranking.good))
-
-
-def average_precision(ranking: Ranking) -> float | None:
-    """The mean, over the bad rows, of the precision of a threshold just under each."""
-    caught, false_alarms = ranking.at_or_above(ranking.bad)
-    return share((caught / (caught + false_alarms)).sum(), len(ranking.good) and len(caught))
-
-
-def recall_at(ranking: Ranking, false_alarm_rate: float) -> float | None:
-    """None with so few good rows that one false alarm would pass the rate."""
-    allowed = int(round(false_alarm_rate * len(ranking.good), 6))
-    if not allowed:
-        return None
-    return share((ranking.bad > ranking.good[-1 - allowed]).sum(), len(ranking.bad))
-
-
 def calibration_bins(log_odds: Array, bad: Array) -> list[Bin]:
     """The rows by tenths of probability, without the tenths that have none."""
     probabilities = 0.5 + 0.5 * np.tanh(log_odds / 2)
     places = np.minimum((probabilities * _CALIBRATION_BINS).astype(np.intp), _CALIBRATION_BINS - 1)
     sums = (np.bincount(places, weights).tolist() for weights in (None, probabilities, bad))
     return [Bin(rows, p / rows, hits / rows) for rows, p, hits in zip(*sums, strict=True) if rows]
-
-
-def share(part: float, whole: float) -> float | None:
-    return float(part / whole) if whole else None
 
 
 def _softplus(values: Array) -> Array:

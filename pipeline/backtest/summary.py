@@ -5,11 +5,12 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from pipeline.backtest.figures import Figures, Truth, figures_of, share, truth_of
+from pipeline.backtest.figures import Figures, Truth, figures_of, truth_of
 from pipeline.backtest.running import Run, Scores
 from pipeline.intake.batches import BAD, NO_LABEL
 from scoring.policy import Policy
 from scoring.ragged import Array
+from scoring.ranking import share
 
 
 class Measured(NamedTuple):

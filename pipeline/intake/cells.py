@@ -76,8 +76,8 @@ def _is_huge(value: object) -> bool:
 
 _pack: Final = msgspec.msgpack.Encoder().encode
 _LONGEST_SPELLING: Final = len(str(-(2**63)))
-_TRUE: Final = np.frombuffer(b"true", np.uint8)
-_FALSE: Final = np.frombuffer(b"false", np.uint8)
+TRUE: Final = np.frombuffer(b"true", np.uint8)
+FALSE: Final = np.frombuffer(b"false", np.uint8)
 _ZERO, _MINUS = b"0-"
 _NEGATIVE: Final = NESTED + 1  # a kind only while unpacking
 
@@ -146,7 +146,7 @@ def _read_tag(packed: Array, at: int) -> tuple[int, int, int]:
 @inner
 def _spell(data: Array, at: int, kind: int, value: int) -> int:
     if kind == BOOLEAN:
-        return copy_into(data, at, _TRUE if value else _FALSE)
+        return copy_into(data, at, TRUE if value else FALSE)
     if kind == _NEGATIVE:
         data[at] = _MINUS
         at, value = at + 1, -value

@@ -80,7 +80,7 @@ def role_of(fields: Fields, path: str) -> str:
         named = path in fields.entities and leaf != "label"
         matched = _matches(path, fields.entities) and leaf not in LABEL_FIELDS
         return "entity" if named or matched else "ignored"
-    beside_amount = fields.amount and path.startswith(_parent(fields.amount))
+    beside_amount = fields.amount and path.startswith(envelope_of(fields))
     return "possible entity" if beside_amount and leaf not in LABEL_FIELDS else "ignored"
 
 
@@ -100,11 +100,12 @@ def is_entered(fields: Fields, path: str) -> bool:
 
 def entity_name(fields: Fields, path: str) -> str:
     """The name without its envelope or capitals, so that a table's export matches its topic."""
-    return path.removeprefix(_parent(fields.amount)).lower()
+    return path.removeprefix(envelope_of(fields)).lower()
 
 
-def _parent(path: str) -> str:
-    return path[: path.rfind(".") + 1]
+def envelope_of(fields: Fields) -> str:
+    """What the paths beside the amount start with, such as "after."."""
+    return fields.amount[: fields.amount.rfind(".") + 1]
 
 
 def _matches(path: str, patterns: tuple[str, ...]) -> bool:

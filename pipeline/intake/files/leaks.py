@@ -8,6 +8,7 @@ from typing import Any, Final
 import numpy as np
 
 from scoring.ragged import Array
+from scoring.ranking import ranking_of, roc_auc
 
 _FEWEST_OF_A_CLASS: Final = 10
 _MOST_CATEGORIES: Final = 50  # with more it is an entity, whose repeat offenders are fair evidence
@@ -45,9 +46,7 @@ def separates(numbers: Array, bad: Array) -> bool:
     """Whether nearly every bad row lies to one side of nearly every good one."""
     if min(bad.sum(), (~bad).sum()) < _FEWEST_OF_A_CLASS:
         return False
-    good = np.sort(numbers[~bad])
-    below = (good.searchsorted(numbers[bad], "left") + good.searchsorted(numbers[bad], "right")) / 2
-    area = float(below.mean()) / len(good)
+    area = roc_auc(ranking_of(numbers, bad)) or 0.0
     return max(area, 1 - area) >= _NEARLY_ALL
 
 

@@ -16,7 +16,7 @@ from pipeline.intake.batches import BAD, NO_LABEL
 from pipeline.intake.cells import STRING, text_of, values_of
 from pipeline.intake.columns import Plan, Wanted, read_columns
 from pipeline.intake.faults import Unreadable
-from pipeline.intake.fields import ROLES, Fields, entity_name, is_secret, role_of
+from pipeline.intake.fields import ROLES, Fields, envelope_of, is_secret, role_of
 from pipeline.intake.files.inputs import Input
 from pipeline.intake.files.labelling import read_verdicts
 from pipeline.intake.files.reading import Places
@@ -99,8 +99,7 @@ def _name_on_topic(name: str, role: str, fields: Fields, target: Fields) -> str:
         return name if name in paths or not paths else paths[0]
     if not role.endswith("entity") or name in (*target.also_read, *(target.entities or ())):
         return name
-    envelope = target.amount[: target.amount.rfind(".") + 1]
-    return envelope + name[-len(entity_name(fields, name)) :]
+    return envelope_of(target) + name.removeprefix(envelope_of(fields))
 
 
 def _add(columns: dict[str, Sequence[Any]], name: str, values: Sequence[Any]) -> None:

@@ -8,15 +8,13 @@ from typing import Final
 
 import numpy as np
 
-from pipeline.intake.cells import NULL, STRING, Cells, values_of
+from pipeline.intake.cells import FALSE, NULL, STRING, TRUE, Cells, values_of
 from pipeline.intake.fields import Fields
 from scoring.kernel import inlined, kernel
 from scoring.ragged import Array, copy_into, from_strings
 
 _SPACE: Final = ord(" ")
 _LOWER_CASE: Final = 0x20
-_TRUE: Final = np.frombuffer(b"true", np.uint8)
-_FALSE: Final = np.frombuffer(b"false", np.uint8)
 _REFUSED: Final = "?"  # fails the checks, which name its line
 _NOT_OF_THE_NUMBER: Final = " \u00a0\u202f'’$€£¥₹"
 
@@ -41,7 +39,7 @@ def _tidy(kinds: Array, starts: Array, stops: Array, data: Array, columns: Array
             starts[column, row], stops[column, row] = start, stop
             if start == stop:
                 kinds[column, row] = NULL
-            for word in (_TRUE, _FALSE):
+            for word in (TRUE, FALSE):
                 if _spells(data[start:stop], word):
                     copy_into(data, start, word)
 

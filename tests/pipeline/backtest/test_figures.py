@@ -3,10 +3,11 @@ import math
 import numpy as np
 import pytest
 
-from pipeline.backtest.figures import figures_of, ranking_of, recall_at, truth_of
+from pipeline.backtest.figures import figures_of, truth_of
 from pipeline.backtest.running import Scores
 from scoring.cases import ALLOW, BLOCK, REVIEW
 from scoring.policy import Policy
+from scoring.ranking import ranking_of, recall_at
 
 
 def figures(log_odds, bad, decisions=None, amounts=None, **policy):
