@@ -16,6 +16,13 @@ from pipeline.demo.traffic import Record
 CYRILLIC = "абцдефгхийклмнопщрстувшжыз"
 TO_CYRILLIC = str.maketrans(string.ascii_letters, CYRILLIC + CYRILLIC.upper())
 PARAGRAPHS_IN_20_KB = 110
+RULES = """
+detectors.spam.rules = [
+    {name = "a lure", when = "text ILIKE '%gift card%'", decibans = 5},
+    {name = "a burst", when = "history.user_events_1h > 20 AND length(text) > 50", decibans = 3},
+    {name = "our own shops", when = "user IN ('shop1', 'shop2')", decision = "allow"},
+]
+"""
 
 
 def variants(kafka: str, events: int) -> Rows:
@@ -35,6 +42,7 @@ def workloads(registry: str) -> list[Workload]:
             schema_registry=registry,
             encode=avro.encode,
         ),
+        MESSAGES._replace(name="three rules", config=RULES),
         MESSAGES._replace(name="emit_scores", config="detectors.spam.emit_scores = true"),
         MESSAGES._replace(name="every event labelled", labelled_share=1, weight=5),
     ]
