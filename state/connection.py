@@ -10,7 +10,7 @@ import redis.asyncio as redis
 from redis.asyncio.connection import parse_url
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
-from redis.exceptions import RedisError, ResponseError
+from redis.exceptions import BusyLoadingError, OutOfMemoryError, RedisError, ResponseError
 
 from state.errors import Damaged, Refused, Unavailable
 
@@ -19,6 +19,7 @@ TIMEOUT_SECONDS: Final = 10
 
 def address_of(url: str) -> str:
     """The URL without its user, password and options."""
+    url = re.sub(r"password=[^&]*", "", url)
     return re.sub(r"(?s)^(\w[\w+]*://)?.*@", r"\1", url).partition("?")[0]
 
 
@@ -33,12 +34,15 @@ def connect(url: str, password: str = "") -> redis.Redis:
         "password": password or None,
     }
     try:
+        if re.search(r"://[^/?#]*:[^/?#]*[/?#](?!.*password=).*@", url):
+            raise ValueError  # a password with / ? or # in it, whose start would pass for the port
         if "+sentinel://" in url:
             return _through_sentinel(url, options)
         client: redis.Redis = redis.from_url(url, **options)
     except ValueError:
         raise Unavailable(
-            f"{address_of(url)} is not a Redis URL; write it like redis://localhost:6379/0"
+            f"{address_of(url)} is not a Redis URL; write it like redis://localhost:6379/0, "
+            "with any password percent-encoded or in DECIBAN_REDIS_PASSWORD"
         ) from None
     return client
 
@@ -75,11 +79,17 @@ def plain_errors(address: str) -> Iterator[None]:
             raise Refused(why) from None
         if code == "DAMAGED":
             raise damaged(address, why) from None
-        # Sentinel's message lists its clients, with their settings.
-        cause = (
-            "no master found" if isinstance(error, redis.sentinel.MasterNotFoundError) else error
-        )
-        raise Unavailable(f"cannot use Redis at {address}: {cause}") from None
+        raise Unavailable(f"cannot use Redis at {address}: {_cause(error)}") from None
+
+
+def _cause(error: Exception) -> str:
+    """The client's message, without the settings or the arguments that some of them quote."""
+    if isinstance(error, redis.sentinel.MasterNotFoundError):
+        return "no master found"
+    if isinstance(error, OutOfMemoryError) or "'maxmemory'" in str(error):
+        return "it is full. Raise its maxmemory"
+    cause = str(error).rpartition("of pipeline caused error: ")[2]
+    return re.split(r", with args| script: ", cause)[0] or type(error).__name__
 
 
 def damaged(address: str, why: str) -> Damaged:
@@ -96,6 +106,8 @@ async def risks(client: redis.Redis) -> list[str]:
         info = await client.info()
     except ResponseError:
         return ["Redis does not allow INFO, so its eviction and persistence were not checked."]
+    if info.get("loading"):
+        raise BusyLoadingError("it is loading its data")  # and reports no append-only file
     found = []
     if info.get("maxmemory") and info.get("maxmemory_policy") != "noeviction":
         found.append(

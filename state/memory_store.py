@@ -103,7 +103,7 @@ class MemoryStore:
 
     async def stage(self, chunks: Sequence[bytes]) -> Snapshot:
         snapshot = Snapshot(secrets.token_hex(6), len(chunks), sum(map(len, chunks)))
-        self._chunks[snapshot.name] = chunks
+        self._chunks[snapshot.name] = list(chunks)
         return snapshot
 
     async def publish(self, snapshot: Snapshot, mark: Mark, learner: str) -> None:
@@ -132,6 +132,7 @@ class MemoryStore:
         self._shelve(pieces)
 
     async def claim(self, partition: str, incarnation: str = "") -> Claim:
+        self._check(self._head())
         same_topic = self._incarnations.get(partition) == incarnation
         earlier = self._claims[partition] if same_topic else None
         self._incarnations[partition] = incarnation
@@ -156,6 +157,9 @@ class MemoryStore:
             return False
         self._leases[lease] = (holder, time.monotonic() + seconds)
         return True
+
+    async def renew(self, lease: str, holder: str, seconds: float) -> bool:
+        return self._holder(lease) == holder and await self.hold(lease, holder, seconds)
 
     async def release(self, lease: str, holder: str) -> None:
         if self._holder(lease) == holder:

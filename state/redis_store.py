@@ -164,21 +164,20 @@ class RedisStore:
         return await self._read_hash("waiting")
 
     async def hold(self, lease: str, holder: str, seconds: float, *, seize: bool = False) -> bool:
-        held = await self._run(
-            "lease", lease=lease, holder=holder, milliseconds=int(seconds * 1000), seize=seize
-        )
-        return bool(held)
+        return await self._lease(lease, holder, seconds, "always" if seize else "free")
+
+    async def renew(self, lease: str, holder: str, seconds: float) -> bool:
+        return await self._lease(lease, holder, seconds, "held")
 
     async def release(self, lease: str, holder: str) -> None:
-        await self.hold(lease, holder, 0)
+        await self.renew(lease, holder, 0)
 
     async def shelf_use(self, shelf: str) -> ShelfUse:
         first, last, size, oldest = await self._run("shelf_use", shelf=shelf)
         return ShelfUse(range(first, last + 1), size, float(oldest) if oldest else None)
 
     async def read_index(self, shelf: str, page: int, start: int = 0) -> bytes:
-        key = f"{self._base}{shelf}:index:{page}"
-        index: bytes = await self._ask(self._client.getrange(key, start, -1))
+        index: bytes = await self._run("read_index", shelf=shelf, page=page, start=start)
         return index
 
     async def read_rows(self, shelf: str, spans: Sequence[Span]) -> list[bytes]:
@@ -214,6 +213,10 @@ class RedisStore:
             page_bytes=PAGE_BYTES,
             only_if_new=only_if_new,
         )
+
+    async def _lease(self, lease: str, holder: str, seconds: float, when: str) -> bool:
+        request = {"lease": lease, "holder": holder, "milliseconds": int(seconds * 1000)}
+        return bool(await self._run("lease", when=when, **request))
 
     async def _read_hash(self, name: str) -> dict[str, bytes]:
         fields = await self._ask(self._client.hgetall(self._base + name))

@@ -138,7 +138,10 @@ class Store(Protocol):
     async def waiting(self) -> dict[str, bytes]: ...
 
     async def hold(self, lease: str, holder: str, seconds: float, *, seize: bool = False) -> bool:
-        """Take or renew a lease. False if it is another's, unless it is seized."""
+        """Take a lease. False if it is another's, unless it is seized."""
+
+    async def renew(self, lease: str, holder: str, seconds: float) -> bool:
+        """False once the lease has lapsed, even if it is free."""
 
     async def release(self, lease: str, holder: str) -> None: ...
 

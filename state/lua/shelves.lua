@@ -18,6 +18,15 @@ local function empty_shelf(name)
   end
 end
 
+-- APPEND doubles what it allocates; a copy gives the spare room back.
+local function compact(key)
+  local held = redis.call('STRLEN', key)
+  -- Some servers forbid MEMORY, and a script must not fail half-way.
+  if held > 0 and (tonumber(redis.pcall('MEMORY', 'USAGE', key)) or math.huge) > 1.3 * held then
+    redis.call('SET', key, redis.call('GET', key), 'KEEPTTL')
+  end
+end
+
 local function page_with_room(name, size)
   local page = number(name .. ':last')
   local rows = base .. name .. ':rows:' .. page
@@ -29,10 +38,8 @@ local function page_with_room(name, size)
   if written == 0 or (held == written and held + size <= request.page_bytes and now - opened < 3600) then
     return page, now, written == 0
   end
-  if held > 0 and redis.call('MEMORY', 'USAGE', rows) > 1.3 * held then
-    -- APPEND doubles what it allocates; a copy gives the spare room back.
-    redis.call('SET', rows, redis.call('GET', rows), 'KEEPTTL')
-  end
+  compact(rows)
+  compact(base .. name .. ':index:' .. page)
   return redis.call('HINCRBY', meta, name .. ':last', 1), now, true
 end
 
@@ -41,7 +48,10 @@ local function shelve(shelf)
   local pages = base .. name .. ':pages'
   local index, rows = next_blob(), next_blob()
   local page, now, is_new = page_with_room(name, #rows)
-  if is_new then redis.call('HSET', pages, 'time:' .. page, whole(now)) end
+  if is_new then
+    redis.call('HSET', pages, 'time:' .. page, whole(now))
+    if seconds > 0 then redis.call('HSET', meta, name .. ':seconds', whole(seconds)) end
+  end
   for _, side in ipairs({{'rows', rows, shelf[2]}, {'index', index, shelf[3]}}) do
     local part, bytes, bound = side[1], side[2], side[3]
     local key = base .. name .. ':' .. part .. ':' .. page
