@@ -1,7 +1,8 @@
 """Questions to the cluster about topics and groups. The calls block."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, Final, NamedTuple
 
 from kafka import KafkaAdminClient, TopicPartition, errors
@@ -12,11 +13,17 @@ from pipeline.settings.service import Environment
 from pipeline.stream.connection import kafka_failure, kafka_options
 
 TIMEOUT_MS: Final = 5000
+TOPIC_ID: Final = "topic id "  # starts the metadata of a checkpoint
 
 
 class Layout(NamedTuple):
     id: str  # changes when the topic is deleted and made again
     partitions: int
+
+
+class Checkpoint(NamedTuple):
+    offset: int
+    topic_id: str  # empty unless a worker wrote it
 
 
 class Admin:
@@ -47,10 +54,14 @@ class Admin:
                 except errors.TopicAlreadyExistsError:
                     client.wait_for_topics([topic])
 
-    def committed(self, group: str) -> dict[tuple[str, int], int]:
+    def committed(self, group: str) -> dict[tuple[str, int], Checkpoint]:
         with self._connected() as client:
-            offsets = client.list_group_offsets(group)[group]
-        return {tuple(place): at.offset for place, at in offsets.items() if at.offset >= 0}
+            offsets = _with_coordinator(lambda: client.list_group_offsets(group)[group])
+        return {
+            tuple(place): Checkpoint(at.offset, (at.metadata or "").partition(TOPIC_ID)[2])
+            for place, at in offsets.items()
+            if at.offset >= 0
+        }
 
     def offsets(self, topics: Iterable[str]) -> dict[tuple[str, int], range]:
         """What each partition holds that a reader of committed records can reach."""
@@ -70,7 +81,7 @@ class Admin:
 
     def members(self, group: str) -> int:
         with self._connected() as client:
-            return len(client.describe_groups([group])[group]["members"])
+            return len(_with_coordinator(lambda: client.describe_groups([group])[group])["members"])
 
     def close(self) -> None:
         client, self._client = self._client, None
@@ -87,3 +98,13 @@ class Admin:
         except (errors.KafkaError, OSError, ValueError) as error:
             self.close()
             raise kafka_failure(self._environment, error) from None
+
+
+def _with_coordinator(question: Callable[[], Any]) -> Any:
+    """A new cluster makes its topic of offsets when it is first asked about a group."""
+    deadline = time.monotonic() + TIMEOUT_MS / 1000
+    while time.monotonic() < deadline:
+        with suppress(errors.CoordinatorNotAvailableError, errors.CoordinatorLoadInProgressError):
+            return question()
+        time.sleep(0.1)
+    return question()

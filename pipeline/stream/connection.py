@@ -1,10 +1,14 @@
 """Reaching Kafka. aiokafka and kafka-python take the same options."""
 
+import asyncio
 import ssl
+from contextlib import suppress
 from typing import Any
 
 from pipeline.errors import BadInput, Failure
 from pipeline.settings.service import Environment
+
+_hanging_up: set[asyncio.Task[None]] = set()  # the loop keeps only weak references
 
 
 def kafka_options(environment: Environment) -> dict[str, Any]:
@@ -24,11 +28,32 @@ def kafka_options(environment: Environment) -> dict[str, Any]:
     return options
 
 
-def kafka_failure(environment: Environment, error: BaseException) -> Failure:
+def kafka_failure(environment: Environment, error: BaseException, doing: str = "") -> Failure:
     cause = str(error) or type(error).__name__
     if environment.kafka_password:
         cause = cause.replace(environment.kafka_password, "…")
-    return Failure(f"cannot use Kafka at {environment.kafka.rpartition('@')[2]}: {cause}")
+    address = environment.kafka.rpartition("@")[2]
+    return Failure(f"cannot use Kafka at {address}: {cause}" + (f" ({doing})" if doing else ""))
+
+
+async def hang_up(client: Any, connections: Any, seconds: float) -> None:
+    """Stop an aiokafka producer or consumer, waiting no longer than this.
+
+    Its `stop` runs on in a task of its own. Cancelled half-way it would leave the heartbeat
+    running, and the partitions held; and it can itself raise `CancelledError`.
+    """
+
+    async def stop() -> None:
+        with suppress(Exception):
+            try:
+                await client.stop()
+            finally:
+                await connections.close()
+
+    task = asyncio.create_task(stop())
+    _hanging_up.add(task)
+    task.add_done_callback(_hanging_up.discard)
+    await asyncio.wait([task], timeout=seconds)
 
 
 def _tls(environment: Environment) -> ssl.SSLContext:

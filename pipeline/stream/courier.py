@@ -9,6 +9,7 @@ from typing import Final, NamedTuple
 import msgspec
 
 from pipeline.stream.batch import Message
+from pipeline.stream.shortening import LARGEST_BATCH, shortened
 from state.store import Store
 
 BACKLOG_BYTES: Final = 16_000_000  # past this, scoring waits for Kafka
@@ -31,7 +32,12 @@ class Parcel(NamedTuple):
 
 
 def parcel_of(origin: str, messages: Sequence[Message]) -> Parcel:
-    return Parcel(f"{origin}|{secrets.token_hex(8)}", messages, msgspec.msgpack.encode(messages))
+    encoded = msgspec.msgpack.encode(messages)
+    if len(encoded) > LARGEST_BATCH:
+        # What no topic will take need not rest in Redis.
+        messages = [shortened(one) if one.headers else one for one in messages]
+        encoded = msgspec.msgpack.encode(messages)
+    return Parcel(f"{origin}|{secrets.token_hex(8)}", messages, encoded)
 
 
 class Courier:

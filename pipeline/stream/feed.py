@@ -1,6 +1,7 @@
 """Reads topics in batches for one agent. The position in the store decides where to read."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Any, Final, NamedTuple
@@ -10,16 +11,19 @@ from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
 from pipeline import durations
 from pipeline.errors import Interrupted
 from pipeline.replica.replica import Replica
+from pipeline.stream.admin import TOPIC_ID
 from pipeline.stream.batch import Batch
 from pipeline.stream.cluster import Cluster
-from pipeline.stream.connection import kafka_failure, kafka_options
+from pipeline.stream.connection import hang_up, kafka_failure, kafka_options
 from pipeline.stream.courier import Courier
+from pipeline.stream.resuming import first_positions
 from state.store import Claim, Move
 
 BATCH_RECORDS: Final = 16_384
 POLL_MS: Final = 100
 CHECKPOINT_SECONDS: Final = 0.1
 WAIT_SECONDS: Final = 5.0  # for a checkpoint or a goodbye
+log = logging.getLogger("deciban")
 
 
 class Subscription(NamedTuple):
@@ -53,7 +57,7 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
             **kafka_options(cluster.settings.environment),
             group_id=subscription.group,
             enable_auto_commit=False,
-            auto_offset_reset="earliest",
+            auto_offset_reset="none",  # the topic may be another by the same name
             isolation_level="read_committed",
             session_timeout_ms=int(session * 1000),
             heartbeat_interval_ms=int(min(session / 4, 1) * 1000),
@@ -83,8 +87,7 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
             raise kafka_failure(self._cluster.settings.environment, error) from None
         finally:
             self.reading = False
-            with suppress(errors.KafkaError, TimeoutError):
-                await asyncio.wait_for(self._consumer.stop(), WAIT_SECONDS)
+            await hang_up(self._consumer, self._consumer._client, WAIT_SECONDS)
 
     def lag(self) -> dict[Any, int]:
         """Of the partitions that this feed owns."""
@@ -100,7 +103,7 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
         async with self._in_flight:
             with suppress(Exception):
                 await self._checkpoint()  # only to spare the next owner some repeats
-            self._claims, self._committed = {}, {}
+            self._claims, self._committed, self._has_assignment = {}, {}, False
 
     async def on_partitions_assigned(self, assigned: object) -> None:
         # aiokafka swallows a listener's errors, so the reading loop does the claiming.
@@ -121,8 +124,10 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
     async def _read(self) -> None:
         while True:
             await self._courier.room()
-            fetched = await self._consumer.getmany(timeout_ms=POLL_MS, max_records=BATCH_RECORDS)
+            fetched = await self._fetch()
             async with self._in_flight:
+                if not self._has_assignment:
+                    continue
                 if self._claimed_at_load != self._replica.loads or fetched.keys() - self._claims:
                     await self._claim()
                     continue
@@ -136,24 +141,45 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
                 for place, end in ends.items():
                     self._claims[place] = self._claims[place]._replace(position=end)
 
+    async def _fetch(self) -> Any:
+        try:
+            return await self._consumer.getmany(timeout_ms=POLL_MS, max_records=BATCH_RECORDS)
+        except errors.NoOffsetForPartitionError:
+            self._claimed_at_load = None
+        except errors.OffsetOutOfRangeError as error:
+            await self._cluster.look()
+            self._check_cluster()
+            for place, offset in error.args[0].items():
+                if place in self._claims:
+                    await self._go_to_start(place, offset)
+        return {}
+
+    async def _go_to_start(self, place: Any, missing: int) -> None:
+        start = (await self._consumer.beginning_offsets([place]))[place]
+        log.warning("Kafka no longer has %s:%d; reading on from %d", _name(place), missing, start)
+        self._consumer.seek(place, start)
+
     async def _claim(self) -> None:
         """Fence off the last owner, send what it left, and go to where the store says."""
         await self._cluster.look()
         self._check_cluster()
-        self._claimed_at_load, claims = self._replica.loads, {}
+        self._claimed_at_load = self._replica.loads
         store, places = self._replica.store, self._consumer.assignment()
-        async with asyncio.timeout(4 * WAIT_SECONDS):
-            for place in places:
-                claim = await store.claim(_name(place), self._layouts[place.topic].id)
-                position = claim.position
-                if position is None:
-                    position = await self._consumer.committed(place)
-                if position is None:
-                    position = (await self._consumer.beginning_offsets([place]))[place]
-                self._consumer.seek(place, position)
-                claims[place] = claim
+        claims = {
+            place: await store.claim(_name(place), self._layouts[place.topic].id)
+            for place in places
+        }
+        positions = {place: claim.position for place, claim in claims.items()}
+        if None in positions.values():
+            group, layouts = self._subscription.group, self._layouts
+            first = await self._cluster.ask(lambda admin: first_positions(admin, group, layouts))
+            positions |= {
+                place: first.get(place, 0) for place in places if positions[place] is None
+            }
+        for place, position in positions.items():
+            self._consumer.seek(place, position)
         await self._courier.adopt([*map(_name, places)])
-        self._claims, self.reading = claims, self._has_assignment
+        self._claims, self.reading = claims, True
 
     async def _gaps(self) -> dict[Any, int]:
         """Positions past transaction markers and aborted records, so that they are not lag."""
@@ -178,7 +204,12 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
                 async with asyncio.timeout(WAIT_SECONDS):
                     await self._courier.flushed()
                     await self._courier.clear()
-                    await self._consumer.commit(positions)
+                    await self._consumer.commit(
+                        {
+                            place: (position, TOPIC_ID + self._layouts[place.topic].id)
+                            for place, position in positions.items()
+                        }
+                    )
                 self._committed |= positions
 
     def _check_cluster(self) -> None:

@@ -2,34 +2,26 @@
 
 import asyncio
 import zlib
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, Final
 
-import msgspec
 from aiokafka import AIOKafkaProducer, errors
 
-from pipeline.errors import BadInput, Failure
+from pipeline.errors import Failure
 from pipeline.settings.service import Environment
-from pipeline.stream.batch import ERROR_HEADERS, Message
-from pipeline.stream.connection import kafka_failure, kafka_options
+from pipeline.stream.batch import Message
+from pipeline.stream.connection import hang_up, kafka_failure, kafka_options
+from pipeline.stream.shortening import LARGEST_BATCH, shortened, size_of
 
-SEND_SECONDS: Final = 20.0
+SEND_SECONDS: Final = 20.0  # for one batch to each partition
 CLOSE_SECONDS: Final = 2.0
-LARGEST_BATCH: Final = 1_000_000  # just under a broker's default limit
-SMALLEST_BATCH: Final = 900
-FRAMING_BYTES: Final = 160  # of a batch, a record and its headers
-_TOO_LARGE: Final = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
-
-
-class TooLarge(BadInput):
-    """The broker has refused a message that may not be shortened."""
+SMALLEST_BATCH: Final = 256
+TOO_LARGE: Final = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
 
 
 class Publisher:
-    def __init__(self, environment: Environment, *, shorten: bool = True) -> None:
-        self._shorten = shorten
+    def __init__(self, environment: Environment) -> None:
         self._environment, self._options = environment, kafka_options(environment)
         self._producer: Any = None
         # Reading a topic's limit takes a right that few grant, so refusals teach it.
@@ -41,23 +33,48 @@ class Publisher:
         for message in messages:
             by_topic[message.topic].append(message)
         try:
-            # An idempotent producer can hang for good after an outage.
-            async with asyncio.timeout(SEND_SECONDS):
-                for topic, of_topic in by_topic.items():
-                    while not await self._send(topic, of_topic):
-                        await self.close()
+            for topic, of_topic in by_topic.items():
+                await self._send(topic, of_topic)
         except (errors.KafkaError, OSError, TimeoutError) as error:
             await self.close()
-            raise kafka_failure(self._environment, error) from None
+            raise kafka_failure(self._environment, error, f"writing to {topic}") from None
 
     async def close(self) -> None:
         producer, self._producer = self._producer, None
         if producer is not None:
-            with suppress(errors.KafkaError, TimeoutError):
-                await asyncio.wait_for(producer.stop(), CLOSE_SECONDS)
+            await hang_up(producer, producer.client, CLOSE_SECONDS)
 
-    async def _send(self, topic: str, messages: Sequence[Message]) -> bool:
-        """False if the broker found a batch too large. The next try makes smaller ones."""
+    async def _send(self, topic: str, messages: Sequence[Message]) -> None:
+        # An idempotent producer can hang for good after an outage, so every wait is bounded.
+        async with asyncio.timeout(SEND_SECONDS):
+            partitions = len(await (await self._connected()).partitions_for(topic))
+        queues: dict[int, deque[Message]] = defaultdict(deque)
+        for message in messages:
+            queues[zlib.crc32(message.key or b"") % partitions].append(message)
+        while any(queues.values()):
+            async with asyncio.timeout(SEND_SECONDS):
+                await self._send_round(topic, {n: queue for n, queue in queues.items() if queue})
+
+    async def _send_round(self, topic: str, queues: dict[int, deque[Message]]) -> None:
+        """One batch to each partition. One that is too large stays first in its queue."""
+        producer, limit = await self._connected(), self._limits[topic]
+        await producer.partitions_for(topic)
+        loads = {number: _take(queue, limit) for number, queue in queues.items()}
+        batches = {number: _batch(producer, load, limit) for number, load in loads.items()}
+        sent = [await producer.send_batch(one, topic, partition=n) for n, one in batches.items()]
+        answers = await asyncio.gather(*sent, return_exceptions=True)
+        for number, answer in zip(batches, answers, strict=True):
+            if isinstance(answer, TOO_LARGE):
+                queues[number].extendleft(reversed(loads[number]))
+                await self.close()  # the refusal has left a gap in its sequence numbers
+                if limit == SMALLEST_BATCH:
+                    raise Failure(f"{topic} refuses even {limit} bytes; raise max.message.bytes")
+                smaller = min(batches[number].size() * 3 // 4, self._limits[topic])
+                self._limits[topic] = max(smaller, SMALLEST_BATCH)
+            elif isinstance(answer, BaseException):
+                raise answer
+
+    async def _connected(self) -> Any:
         if self._producer is None:
             self._producer = AIOKafkaProducer(
                 **self._options,
@@ -67,71 +84,21 @@ class Publisher:
                 metadata_max_age_ms=30_000,
             )
             await self._producer.start()
-        partitions, limit = len(await self._producer.partitions_for(topic)), self._limits[topic]
-        by_partition = defaultdict(list)
-        for message in messages:
-            by_partition[zlib.crc32(message.key or b"") % partitions].append(message)
-        sent, counts, largest = [], [], 0
-        for partition, of_partition in by_partition.items():
-            for batch in self._batches(of_partition, limit):
-                largest = max(largest, batch.size())
-                counts.append(batch.record_count())
-                sent.append(await self._producer.send_batch(batch, topic, partition=partition))
-        results = await asyncio.gather(*sent, return_exceptions=True)
-        failures = [one for one in results if isinstance(one, BaseException)]
-        refused = [n for n, one in zip(counts, results, strict=True) if isinstance(one, _TOO_LARGE)]
-        if refused:
-            if 1 in refused and not self._shorten:
-                await self.close()
-                raise TooLarge(f"it is larger than the max.message.bytes of {topic}")
-            if limit == SMALLEST_BATCH:
-                raise Failure(f"{topic} refuses even {limit} bytes; raise its max.message.bytes")
-            self._limits[topic] = max(min(limit, largest) // 2, SMALLEST_BATCH)
-            return False
-        if failures:
-            raise failures[0]
-        return True
-
-    def _batches(self, messages: Sequence[Message], limit: int) -> list[Any]:
-        batches, room = [], 0
-        for message in messages:
-            size = _size(message)
-            if size > limit and self._shorten:
-                message, size = shortened(message, limit), limit
-            if size > room:
-                batches.append(self._producer.create_batch())
-                room = limit
-            room -= size
-            headers = list(message.headers)
-            batches[-1].append(
-                key=message.key, value=message.value, timestamp=None, headers=headers
-            )
-        return batches
+        return self._producer
 
 
-def _size(message: Message) -> int:
-    size = FRAMING_BYTES + len(message.key or b"") + len(message.value or b"")
-    for name, value in message.headers:
-        size += len(name.encode()) + len(value or b"") + 10
-    return size
+def _take(queue: deque[Message], room: int) -> list[Message]:
+    """The first message, and as many more as fit."""
+    load = [queue.popleft()]
+    room -= size_of(load[0])
+    while queue and (room := room - size_of(queue[0])) >= 0:
+        load.append(queue.popleft())
+    return load
 
 
-def shortened(message: Message, limit: int) -> Message:
-    """A dead letter loses its tail, and a score record its copied fields, then its reasons."""
-    value = message.value or b""
-    headers = [
-        (name, (text or b"")[:200])
-        for name, text in message.headers
-        if name.startswith(ERROR_HEADERS)
-    ][-7:]
-    marked = [*headers, ("deciban.shortened-from", str(len(value)).encode())]
-    bare = Message(message.topic, message.key and message.key[:100], None, marked)
-    room = max(limit - _size(bare), 0)
-    if headers:
-        return msgspec.structs.replace(bare, value=value[:room])
-    record = msgspec.json.decode(value)
-    for part in ("fields", "kinds", "reasons", "user"):
-        if len(value) > room:
-            record.pop(part, None)
-            value = msgspec.json.encode(record)
-    return msgspec.structs.replace(bare, value=value)
+def _batch(producer: Any, load: list[Message], limit: int) -> Any:
+    batch = producer.create_batch()
+    for message in (shortened(load[0], limit), *load[1:]):
+        headers = list(message.headers)
+        batch.append(key=message.key, value=message.value, timestamp=None, headers=headers)
+    return batch

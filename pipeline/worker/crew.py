@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -11,16 +10,16 @@ from typing import Final
 from pipeline.agents.app import Agents, Take
 from pipeline.agents.station import Station
 from pipeline.agents.tutor import Tutor
-from pipeline.learning.learner import LEASE_SECONDS
 from pipeline.stream.admin import Admin
 from pipeline.stream.batch import Batch
 from pipeline.stream.cluster import Cluster
 from pipeline.stream.feed import BATCH_RECORDS, Feed, Subscription
 from pipeline.worker.health import Health, log
+from pipeline.worker.tenure import Tenure, tenure_if_free
 from state.connection import damaged
 from state.errors import StoreError
 from state.redis_store import RedisStore
-from state.store import LEARNER, Move
+from state.store import Move
 
 FOLLOW_SECONDS: Final = 0.1
 LEASE_TRIES_SECONDS: Final = 0.5
@@ -36,8 +35,8 @@ class Crew:
         self, station: Station, store: RedisStore, cluster: Cluster, health: Health
     ) -> None:
         self.station, self.store, self._cluster, self._health = station, store, cluster, health
-        self._holder = f"worker-{secrets.token_hex(6)}"
-        self._swept_at = time.monotonic()
+        self._name = f"worker-{secrets.token_hex(6)}"
+        self._tenure: Tenure | None = None
         self._loaded = asyncio.Event()
         self.events: Feed | None = None
         self.labels: Feed | None = None
@@ -57,6 +56,7 @@ class Crew:
                 tasks.create_task(health.repeat(f"{name} replica", self._follow, FOLLOW_SECONDS)),
                 tasks.create_task(health.repeat(f"{name} outputs", courier.deliver, 0)),
                 tasks.create_task(health.repeat(f"{name} upkeep", self._keep_up, 1)),
+                tasks.create_task(health.repeat(f"{name} sweeper", self._sweep, SWEEP_SECONDS)),
             ]
             async with asyncio.TaskGroup() as feeds:
                 feeds.create_task(self._until_stopped(f"{name} scorer", self._score, agents))
@@ -77,7 +77,7 @@ class Crew:
 
     async def _follow(self) -> None:
         try:
-            if not self.station.replica.loads:
+            if self.station.replica.detector is None:
                 await self._open()
             await self.station.replica.refresh()
         except Exception:
@@ -91,13 +91,16 @@ class Crew:
         """An empty Redis is a new installation only if Kafka has no trace of an older one."""
         if await self.store.summary() is not None:
             return
-        await self._cluster.reached.wait()
         settings, name = self._cluster.settings, self.station.name
+        wiped = damaged(self.store.address, f"{name} has run before, and Redis is empty")
+        if self.station.replica.loads:
+            raise wiped
+        await self._cluster.reached.wait()
         for group in (settings.events_group(name), settings.labels_group(name)):
             used = await self._cluster.ask(partial(Admin.committed, group=group))
             if used and await self.store.summary() is None:
-                raise damaged(self.store.address, f"{name} has run before, and Redis is empty")
-        log.info("%s starts with an empty model", name)
+                raise wiped
+        log.warning("%s starts with an empty model", name)
         await self.station.replica.create()
 
     async def _score(self, agents: Agents) -> None:
@@ -112,52 +115,49 @@ class Crew:
             self.events = None
 
     async def _learn(self, agents: Agents) -> None:
-        """One tenure as the learner, if the lease is free."""
-        if not await self.store.hold(LEARNER, self._holder, LEASE_SECONDS):
-            await asyncio.sleep(LEASE_TRIES_SECONDS)
-            return
-        station, over = self.station, asyncio.Event()
-        renewing = asyncio.create_task(self._renew(over))
-        try:
-            self.tutor = await Tutor.start(station, self._holder)
-            learn = agents.learner(station, self.tutor)
+        station = self.station
+        async with tenure_if_free(self.store, self._health.stopping) as tenure:
+            if tenure is None:
+                await asyncio.sleep(LEASE_TRIES_SECONDS)
+                return
+            try:
+                self._tenure, self.tutor = tenure, await Tutor.start(station, tenure.holder)
+                learn = agents.learner(station, self.tutor)
 
-            async def take(batch: Batch, moves: Sequence[Move]) -> None:
-                await learn(batch, moves)
-                if 0 < len(batch) < BATCH_RECORDS:
-                    await asyncio.sleep(LABEL_LINGER_SECONDS)
+                async def take(batch: Batch, moves: Sequence[Move]) -> None:
+                    await learn(batch, moves)
+                    self._health.mend(f"{station.name} learner")
+                    if 0 < len(batch) < BATCH_RECORDS:
+                        await asyncio.sleep(LABEL_LINGER_SECONDS)
 
-            group = self._cluster.settings.labels_group(station.name)
-            self.labels = self._feed(Subscription([station.topics.labels], group, False), take)
-            await self.labels.run(over)
-        finally:
-            self.labels = self.tutor = None
-            renewing.cancel()
-            with suppress(StoreError):
-                await self.store.release(LEARNER, self._holder)
+                group = self._cluster.settings.labels_group(station.name)
+                self.labels = self._feed(Subscription([station.topics.labels], group, False), take)
+                await self.labels.run(tenure.over)
+            finally:
+                self.labels = self.tutor = self._tenure = None
 
-    async def _renew(self, over: asyncio.Event) -> None:
-        with suppress(StoreError):
-            while await self.store.hold(LEARNER, self._holder, LEASE_SECONDS):
-                self._health.mend(f"{self.station.name} learner")
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._health.stopping.wait(), LEASE_TRIES_SECONDS)
-                    break
-        over.set()
+    async def _sweep(self) -> None:
+        """One of the workers sends what dead ones left in the outbox."""
+        if self.is_ready and await self.store.hold("sweeper", self._name, 2 * SWEEP_SECONDS):
+            await self.station.courier.sweep()
 
     async def _keep_up(self) -> None:
-        """The learner also folds the log, and sends what dead workers left in the outbox."""
-        courier, replica = self.station.courier, self.station.replica
-        await courier.clear()
-        if self.tutor is None:
+        await self.station.courier.clear()
+        if not (self._loaded.is_set() and await self.station.replica.needs_snapshot()):
             return
-        if time.monotonic() - self._swept_at > SWEEP_SECONDS:
-            self._swept_at = time.monotonic()
-            await courier.sweep()
-        if await replica.needs_snapshot():
-            await replica.snapshot(self._holder)
-            await asyncio.sleep(TRIM_DELAY_SECONDS)
-            await self.store.trim_log()
+        if self._tenure:
+            await self._fold(self._tenure)
+            return
+        # The log grows even while nobody can learn, as when the labels topic is missing.
+        async with tenure_if_free(self.store, self._health.stopping) as tenure:
+            if tenure:
+                await self._fold(tenure)
+
+    async def _fold(self, tenure: Tenure) -> None:
+        await self.store.trim_log()  # in case the last learner died before it could
+        await self.station.replica.snapshot(tenure.holder)
+        await asyncio.sleep(TRIM_DELAY_SECONDS)
+        await self.store.trim_log()
 
     def _feed(self, subscription: Subscription, take: Take) -> Feed:
         return Feed(subscription, self._cluster, self.station.replica, self.station.courier, take)

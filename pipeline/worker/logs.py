@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from datetime import UTC, datetime
 
 
@@ -16,5 +17,8 @@ def start_logging(log_format: str) -> None:
     handler = logging.StreamHandler()
     text = logging.Formatter("%(asctime)s %(levelname)s %(message)s")
     handler.setFormatter(_JsonLines() if log_format == "json" else text)
-    logging.getLogger("deciban").addHandler(handler)
+    # The libraries repeat themselves through an outage, and may quote what they were sending.
+    debugging = os.environ.get("DECIBAN_DEBUG")
+    logging.getLogger().addHandler(logging.NullHandler())
+    logging.getLogger(None if debugging else "deciban").addHandler(handler)
     logging.getLogger("deciban").setLevel(logging.INFO)

@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import signal
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from typing import Final
 
 from pipeline.agents.app import running_agents
@@ -16,11 +16,17 @@ from pipeline.stream.cluster import LOOK_SECONDS, Cluster
 from pipeline.stream.publisher import Publisher
 from pipeline.web.server import Service, serving
 from pipeline.worker.crew import Crew
+from pipeline.worker.footprint import footprint
 from pipeline.worker.gauges import Gauges
 from pipeline.worker.health import Health, log
+from state.errors import StoreError
 from state.redis_store import RedisStore
 
 GAUGE_SECONDS: Final = 2.0
+TOO_SMALL: Final = (
+    "Redis may use %.1f GB, and these settings can come to need %.1f GB. "
+    "Raise its maxmemory, or lower journal_megabytes."
+)
 
 
 async def run_worker(settings: Settings) -> None:
@@ -51,7 +57,7 @@ async def run_worker(settings: Settings) -> None:
         async with asyncio.TaskGroup() as tasks:
             support = [
                 tasks.create_task(health.repeat("Kafka", cluster.look, LOOK_SECONDS)),
-                tasks.create_task(_report_risks(crews[0].store, health)),
+                tasks.create_task(_report_risks(settings, crews[0].store, health)),
             ]
             for gauges in map(Gauges, crews):
                 metrics.sources.append(gauges.readings)
@@ -66,10 +72,15 @@ async def run_worker(settings: Settings) -> None:
                 task.cancel()
 
 
-async def _report_risks(store: RedisStore, health: Health) -> None:
+async def _report_risks(settings: Settings, store: RedisStore, health: Health) -> None:
     async def report() -> None:
         for risk in await store.risks():
             log.warning(risk)
+        with suppress(StoreError):  # as where INFO is forbidden
+            _, limit = await store.memory()
+            bound = sum(sum(footprint(one)) for one in settings.detectors.values())
+            if limit and limit < bound:
+                log.warning(TOO_SMALL, limit / 1e9, bound / 1e9)
 
     while not await health.attempt("Redis", report):
         continue

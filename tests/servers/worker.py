@@ -47,6 +47,11 @@ class Worker(Server):
             raise RuntimeError(f"deciban {arguments[0]} exited {done.returncode}: {done.stderr}")
         return done.stdout
 
+    def peak_bytes(self) -> int:
+        """The most resident memory that it has had, on Linux."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+
     def metric(self, name: str, **labels: str) -> float:
         """The sum of the samples that have this name and these labels."""
         with urlopen(f"http://{self.address}/metrics", timeout=30) as response:

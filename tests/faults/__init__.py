@@ -1,0 +1,1 @@
+"""Real workers, failing servers and other people's producers. See docs/guarantees.md."""
