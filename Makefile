@@ -2,7 +2,7 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --editable .
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable .
 export PATH := $(CURDIR)/.cache/programs/bin:$(PATH)
 
 .PHONY: demo test test-release check servers dashboards benchmark-tools

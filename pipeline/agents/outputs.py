@@ -7,15 +7,13 @@ import numpy as np
 from pipeline.detector import records
 from pipeline.detector.detector import Detector, Scored
 from pipeline.replica import journal
-from pipeline.replica.shelves import Shelves
+from pipeline.replica.shelves import Shelves, flags_of
 from pipeline.settings.service import Topics
 from pipeline.stream.batch import Message
 from scoring.cases import ALLOW
 from scoring.ragged import Array
 from state.store import Piece, Shelf
 
-# The note of an alert or an audit sample in its shelf's index.
-FLAG: Final = np.dtype([("time", "u4"), ("expected_loss", "f4")])
 
 
 class Outputs(NamedTuple):
@@ -54,14 +52,12 @@ def _flag(
     events = journal.of_scored(scored, rows)
     events = events._replace(dossiers=journal.dossiers_of(scored, rows, encoded))
     facts, policy = events.cases.facts, detector.model.policy
-    notes = np.empty(len(rows), FLAG)
-    notes["time"] = np.minimum(np.maximum(facts["time"], 0), 2**32 - 1)
     miss_costs = policy.miss_cost + policy.miss_cost_share * np.fmax(np.abs(facts["amount"]), 0)
-    notes["expected_loss"] = miss_costs * [record.probability for record in flagged]
+    notes = flags_of(facts, miss_costs * [record.probability for record in flagged])
     if scored.forgotten is not None:
         remembered = np.flatnonzero(~scored.forgotten[rows])
         events, notes = journal.take(events, remembered), notes[remembered]
-    outputs.pieces.extend(journal.shelve(shelf, events, notes.view(np.uint64)))
+    outputs.pieces.extend(journal.shelve(shelf, events, notes))
     return dict(zip(rows.tolist(), encoded, strict=True))
 
 

@@ -15,7 +15,7 @@ from pipeline.errors import Interrupted
 from pipeline.intake.batches import Events, Rejection
 from pipeline.intake.labels import decode_labels
 from pipeline.learning.learner import Draft, Learner, Told
-from pipeline.learning.maturing import matured
+from pipeline.learning.maturing import mature, ripe_cases
 from pipeline.learning.waiting import WaitingRoom
 from pipeline.metrics import UNMATCHED
 from pipeline.stream.batch import Batch, Incoming
@@ -32,7 +32,7 @@ PATIENCE_SECONDS: Final = 5.0  # with a full waiting room that nobody leaves
 _NO_EVENT: Final = "no event with this id came in time, or it is older than the journal"
 _GONE: Final = "the event with this id has left the journal; send the label with its 'event'"
 
-Arrival = tuple[Told, Incoming | None]  # a matured label has no record
+Arrival = tuple[Told, Incoming | int]  # with its record, or that record's place in the batch
 Refusal = tuple[Incoming, Rejection]
 
 
@@ -60,19 +60,20 @@ class Tutor:
             await asyncio.sleep(0.05)
         if moves or self.waiting or time.monotonic() - self._followed_at > IDLE_SECONDS:
             await self._turn(batch, moves)
+        if time.monotonic() - self._matured_at > MATURING_SECONDS:
+            await self._mature()
 
     async def _turn(self, batch: Batch, moves: Sequence[Move]) -> None:
         station, learner = self._station, self._learner
         await learner.follow()
         self._followed_at = time.monotonic()
         arrivals: list[Arrival] = [
-            (one.told, one.record) for one in self.waiting.call(learner.has_events)
+            (one.told, one.record) for one in self.waiting.call(learner.archive.has)
         ]
         if arrivals or not self.waiting.is_full:
             self._called_at = time.monotonic()
         overdue = self.waiting.overdue(make_room=len(batch) if self.waiting.is_full else 0)
         refused = [(one.record, Rejection(0, UNMATCHED, _NO_EVENT)) for one in overdue]
-        arrivals += [(told, None) for told in await self._ripe()]
         self._check_load()
         if not (moves or arrivals or refused):
             return
@@ -82,14 +83,13 @@ class Tutor:
             draft = Draft(detector)
             carried = self._read(detector, batch, arrivals, refused)
             unknown = await learner.teach(draft, [told for told, _ in arrivals], carried)
-            self._seat(detector, [arrivals[place] for place in unknown], refused)
+            self._seat(detector, batch, [arrivals[place] for place in unknown], refused)
             parcel = parcel_of(moves[0].partition if moves else "", station.letters(refused))
             waiting = self.waiting.take_changes()
             await learner.commit(draft, moves=moves, waiting=waiting, outbox=parcel.outbox)
         station.courier.post(parcel)
         station.count_letters(refused)
-        for outcome, count in draft.outcomes.items():
-            station.meters.labels[outcome].inc(count)
+        self._count(draft)
 
     def _check_load(self) -> None:
         if self._station.replica.loads != self._loads:
@@ -107,28 +107,40 @@ class Tutor:
             called = self.waiting.call(lambda ids: np.isin(ids, brought))
             arrivals += [(one.told, one.record) for one in called]
         accepted = np.delete(np.arange(len(batch)), [one.index for one in rejections]).tolist()
-        for label, record in zip(labels, map(batch.record, accepted), strict=True):
+        for label, index in zip(labels, accepted, strict=True):
             channel = REPORTED if label.source.lower() == "report" else SENT
-            arrivals.append((Told(label, channel, record.time), record))
+            arrivals.append((Told(label, channel, batch.default_time(index)), index))
         return carried
 
-    def _seat(self, detector: Detector, unknown: list[Arrival], refused: list[Refusal]) -> None:
+    def _seat(self, detector: Detector, batch: Batch, unknown: list[Arrival], refused: list[Refusal]) -> None:
         """A label whose event may yet come waits for it. One whose event has gone is refused."""
         ids = hash_strings(
             detector.model.key, ragged.from_strings([told.label.id for told, _ in unknown])
         )
-        gone = self._learner.has_events(ids) | (self._learner.ledger.find(ids) >= 0)
-        for (told, record), hashed, is_gone in zip(unknown, ids.tolist(), gone, strict=True):
-            if record is None or told.label.carried >= 0:
-                continue  # its user has been forgotten
+        gone = self._learner.archive.has(ids) | (self._learner.ledger.find(ids) >= 0)
+        for (told, origin), hashed, is_gone in zip(unknown, ids.tolist(), gone, strict=True):
+            if told.label.carried >= 0:
+                continue  # it retracts nothing, or its user has been forgotten
+            record = batch.record(origin) if isinstance(origin, int) else origin
             if is_gone:
                 refused.append((record, Rejection(0, UNMATCHED, _GONE)))
             else:
                 self.waiting.admit(told, hashed, record, self._wait)
 
-    async def _ripe(self) -> list[Told]:
-        silence = self._station.settings.assume_legit_after
-        if silence is None or time.monotonic() - self._matured_at < MATURING_SECONDS:
-            return []
-        self._matured_at = time.monotonic()
-        return await matured(self._learner, durations.seconds(silence))
+    async def _mature(self) -> None:
+        self._matured_at, silence = time.monotonic(), self._station.settings.assume_legit_after
+        if silence is None:
+            return
+        await self._learner.follow()
+        if (cases := await ripe_cases(self._learner, durations.seconds(silence))) is None:
+            return
+        async with self._station.replica.held() as detector:
+            self._check_load()
+            draft = Draft(detector)
+            await mature(self._learner, draft, cases)
+            await self._learner.commit(draft)
+        self._count(draft)
+
+    def _count(self, draft: Draft) -> None:
+        for outcome, count in draft.outcomes.items():
+            self._station.meters.labels[outcome].inc(count)

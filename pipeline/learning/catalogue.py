@@ -55,14 +55,13 @@ class Catalogue:
         _find(self._cards, np.ascontiguousarray(ids), found)
         return found
 
-    async def rows(self, cards: Array) -> list[bytes | None]:
-        """None for a row that is no longer kept."""
-        if not len(cards):
+    async def rows(self, cards: Array) -> list[bytes]:
+        """Of those that were found, and are still kept."""
+        chosen = self._cards.ring.take(cards[cards >= 0])
+        if not len(chosen):
             return []
-        chosen = self._cards.ring[cards]
         spans = list(map(Span, *(chosen[field].tolist() for field in Span._fields)))
-        stored = await self._store.read_rows(self.shelf.name, spans)
-        return [row if is_kept(row) else None for row in stored]
+        return [*filter(is_kept, await self._store.read_rows(self.shelf.name, spans))]
 
 
 @kernel

@@ -8,37 +8,20 @@ import numpy as np
 from pipeline.detector.detector import Detector
 from pipeline.detector.replay import Taught
 from pipeline.intake.batches import NO_LABEL
+from pipeline.learning.catalogue import Catalogue
+from pipeline.learning.verdicts import NONE, VERDICT
 from pipeline.replica.packing import fixed, pack, unpack
 from pipeline.replica.shelves import pieces_of
 from scoring import cases as case_columns
 from scoring import engine, ragged
 from scoring.cases import FACT, MENTION, Cases
-from scoring.lessons import ASSUMED, LESSON, REPORTED, SENT
+from scoring.lessons import LESSON
 from scoring.ragged import Array, Ragged
 from scoring.text.model import text_receipts
-from state.store import Piece, Shelf
+from state.errors import Damaged
+from state.store import Piece, Shelf, Store
 
-# A ledger entry's note. It outlasts the row, so an old label is still known to have counted.
-NOTE: Final = np.dtype(
-    {"names": ["label", "channel", "kind"], "formats": ["i1", "u1", "u4"], "offsets": [0, 1, 4]}
-)
 BLANK_ROW_BYTES: Final = 32  # not none, since a page is closed by the size of its rows
-_AUTHORITY: Final = {ASSUMED: 0, REPORTED: 1}
-_FULL_AUTHORITY: Final = 2
-
-
-class Verdict(NamedTuple):
-    label: int = NO_LABEL
-    channel: int = SENT
-    kind: int = 0
-
-    def yields_to(self, new: "Verdict") -> bool:
-        """Silence yields to a report, and a report to any other source, never the other way."""
-        if self.label == NO_LABEL:
-            return new.label != NO_LABEL
-        mine, theirs = (_AUTHORITY.get(one.channel, _FULL_AUTHORITY) for one in (self, new))
-        says_more = new.label != self.label or new.kind not in (0, self.kind)
-        return theirs > mine or (theirs == mine and says_more)
 
 
 class Receipts(NamedTuple):
@@ -49,37 +32,53 @@ class Receipts(NamedTuple):
     tokens: Ragged
 
 
-def enter(shelf: Shelf, detector: Detector, taught: Taught) -> list[Piece]:
-    """Ledger rows for lessons that were just learnt."""
-    model, lessons = detector.model, taught.lessons
-    cases = case_columns.take(taught.cases, lessons["case"].copy())
-    tokens = text_receipts(model.learnt.text, model.scratch.text, cases)
-    notes = np.zeros(len(lessons), NOTE)
-    for field in Verdict._fields:
-        notes[field] = lessons[field]
-    rows = pack([fixed(cases.facts), cases.mentions, fixed(lessons), tokens])
-    return pieces_of(shelf, cases, rows, notes.view(np.uint64))
+class Ledger(Catalogue):
+    def __init__(self, store: Store, shelf: Shelf) -> None:
+        super().__init__(store, shelf, with_notes=True)
 
+    def standing(self, ids: Array) -> Array:
+        cards = self.find(ids)
+        notes = np.where(cards >= 0, self.notes[cards], NONE.view(np.uint64))
+        return notes.view(VERDICT)
 
-def enter_unlabelled(shelf: Shelf, ids: Array) -> list[Piece]:
-    """Entries that say no label stands for these events."""
-    facts, nothing = np.zeros(len(ids), FACT), ragged.blank(len(ids))
-    facts["id"] = ids
-    cases = Cases(facts, nothing._replace(data=np.zeros(0, MENTION)), nothing, nothing)
-    note = np.array([Verdict()], NOTE).view(np.uint64)
-    rows = Ragged(
-        np.zeros(BLANK_ROW_BYTES * len(ids), np.uint8), np.arange(len(ids) + 1) * BLANK_ROW_BYTES
-    )
-    return pieces_of(shelf, cases, rows, note)
+    async def take_back(self, detector: Detector, ids: Array) -> Receipts | None:
+        """Unlearn the labels that stand for these ids, as far as their rows are still kept."""
+        stands = self.standing(ids)["label"] != NO_LABEL
+        rows = await self.rows(self.find(ids[stands]))
+        if not rows:
+            return None
+        receipts = read(rows)
+        engine.unlearn(detector.model, *receipts)
+        return receipts
+
+    def entries(self, detector: Detector, taught: Taught) -> list[Piece]:
+        """For lessons that were just learnt."""
+        model, lessons = detector.model, taught.lessons
+        cases = case_columns.take(taught.cases, lessons["case"].copy())
+        tokens = text_receipts(model.learnt.text, model.scratch.text, model.key, cases)
+        verdicts = np.zeros(len(lessons), VERDICT)
+        for field in VERDICT.names or ():
+            verdicts[field] = lessons[field]
+        rows = pack([fixed(cases.facts), cases.mentions, fixed(lessons), tokens])
+        return pieces_of(self.shelf, cases, rows, verdicts.view(np.uint64))
+
+    def blank_entries(self, ids: Array) -> list[Piece]:
+        """They say that no label stands for these events."""
+        if not len(ids):
+            return []
+        facts, nothing = np.zeros(len(ids), FACT), ragged.blank(len(ids))
+        facts["id"] = ids
+        cases = Cases(facts, nothing._replace(data=np.zeros(0, MENTION)), nothing, nothing)
+        offsets = np.arange(len(ids) + 1) * BLANK_ROW_BYTES
+        rows = Ragged(np.zeros(offsets[-1], np.uint8), offsets)
+        return pieces_of(self.shelf, cases, rows, NONE.view(np.uint64))
 
 
 def read(rows: Sequence[bytes]) -> Receipts:
     dtypes = [FACT, MENTION, LESSON, np.dtype(np.uint32)]
     facts, mentions, lessons, tokens = unpack(ragged.from_bytes(rows), dtypes)
-    lessons.data["case"] = np.arange(len(lessons.data))
+    if not len(facts.data) == len(lessons.data) == len(rows):
+        raise Damaged("a row of the ledger cannot be read. Run `deciban model import` or `reset`")
+    lessons.data["case"] = np.arange(len(rows))
     nothing = ragged.blank(len(rows))
     return Receipts(Cases(facts.data, mentions, nothing, nothing), lessons.data, tokens)
-
-
-def take_back(detector: Detector, receipts: Receipts) -> None:
-    engine.unlearn(detector.model, *receipts)

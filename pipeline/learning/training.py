@@ -7,12 +7,11 @@ from typing import Final
 import numpy as np
 
 from pipeline.backtest.ordering import joined, some_rows
-from pipeline.detector.replay import Replay
+from pipeline.detector.replay import Replay, Taught
 from pipeline.intake.batches import NO_LABEL, Label, Rows
 from pipeline.learning import ledger
 from pipeline.learning.learner import Draft, Learner, Told
 from pipeline.learning.lease import as_learner
-from pipeline.learning.ledger import NOTE
 from pipeline.replica import journal
 from pipeline.replica.entries import activity_of
 from pipeline.replica.replica import Replica
@@ -47,7 +46,7 @@ async def train(
         async with replica.held() as detector:
             draft = Draft(detector)
             for taught in replay.finish():
-                learner.enter(draft, taught)
+                _enter(learner, draft, taught)
             await learner.commit(draft)
     return outcomes + draft.outcomes
 
@@ -56,13 +55,12 @@ async def _train_rows(learner: Learner, replay: Replay, rows: Rows) -> Counter[s
     ids = hash_strings(replay.detector.model.key, rows.events.ids)
     is_first = np.zeros(len(ids), np.bool_)
     is_first[np.unique(ids, return_index=True)[1]] = True
-    is_new = is_first & (learner.ledger.find(ids) < 0) & ~learner.has_events(ids)
+    is_new = is_first & (learner.ledger.find(ids) < 0) & ~learner.archive.has(ids)
 
     outcomes: Counter[str] = Counter()
     if is_new.any():
         outcomes += await _replay(learner, replay, some_rows(rows, np.flatnonzero(is_new)))
-    cards = learner.ledger.find(ids)
-    standing = np.where(cards >= 0, learner.ledger.notes[cards].view(NOTE)["label"], NO_LABEL)
+    standing = learner.ledger.standing(ids)["label"]
     differs = ~is_new & (rows.labels != NO_LABEL) & (rows.labels != standing)
     if differs.any() and replay.pending:
         pending = [cases.facts["id"][lessons["case"]] for cases, lessons in replay.pending]
@@ -74,21 +72,22 @@ async def _train_rows(learner: Learner, replay: Replay, rows: Rows) -> Counter[s
 
 
 async def _replay(learner: Learner, replay: Replay, rows: Rows) -> Counter[str]:
-    shelves = learner.replica.shelves
     async with learner.replica.held() as detector:
         draft = Draft(detector)
         scored, taught = replay.step(rows)
-        draft.undo = scored.undo
-        draft.log.append(activity_of(scored))
-        kept = journal.of_scored(scored, journal.remembered(scored))
-        draft.pieces += journal.shelve(shelves.imports, kept)
+        learner.import_events(draft, scored)
         unlabelled = scored.cases.facts["id"][rows.labels == NO_LABEL]
-        draft.pieces += ledger.enter_unlabelled(shelves.ledger, unlabelled)
+        draft.pieces += learner.ledger.blank_entries(unlabelled)
         draft.outcomes["unlabelled"] += len(unlabelled)
-        learner.enter(draft, taught)
+        _enter(learner, draft, taught)
         await learner.commit(draft)
     await learner.follow()
     return draft.outcomes
+
+
+def _enter(learner: Learner, draft: Draft, taught: Taught) -> None:
+    draft.pieces += learner.ledger.entries(draft.detector, taught)
+    draft.count(taught.lessons["label"])
 
 
 async def _relabel(learner: Learner, rows: Rows) -> Counter[str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline.detector.detector import Scored
 from pipeline.replica.packing import fixed, pack, unpack
-from pipeline.replica.shelves import is_kept, pieces_of, search
+from pipeline.replica.shelves import flags_of, is_kept, pieces_of, search
 from scoring import cases as case_columns
 from scoring import ragged
 from scoring.cases import FACT, MENTION, Cases
@@ -69,6 +69,12 @@ def dossiers_of(scored: Scored, rows: Array, records: Sequence[bytes]) -> Ragged
 def shelve(shelf: Shelf, events: Journalled, notes: Array | int = 0) -> list[Piece]:
     facts, *columns = events.cases
     return pieces_of(shelf, events.cases, pack([fixed(facts), *columns, *events[1:]]), notes)
+
+
+def shelve_bare(shelf: Shelf, cases: Cases) -> list[Piece]:
+    """For a shelf that only the learner reads."""
+    nothing = ragged.blank(len(cases.facts))
+    return shelve(shelf, Journalled(cases, nothing, nothing, nothing), flags_of(cases.facts))
 
 
 def read(rows: Sequence[bytes]) -> Journalled:

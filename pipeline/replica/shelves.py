@@ -15,13 +15,17 @@ from state.store import PAGE_BYTES, Piece, Shelf, Span, Store
 
 # Every shelf's index has the same columns. What `note` holds depends on the shelf.
 ENTRY: Final = np.dtype([("id", "u8"), ("user", "u4"), ("length", "u4"), ("note", "u8")])
+# The note of an alert, an audit sample or a complaint.
+FLAG: Final = np.dtype([("time", "u4"), ("expected_loss", "f4")])
 SHORTEST_ROW: Final = 160  # bytes; an index has room for a shelf full of these
+USUAL_RETENTION: Final = durations.seconds("30d")
 
 
 class Shelves(NamedTuple):
     journal: Shelf  # every live event
     alerts: Shelf  # for longer, and with their score records
     audits: Shelf
+    complaints: Shelf  # allowed events that were labelled bad, until they mature
     imports: Shelf  # events that came with their labels
     ledger: Shelf  # labels learnt, with what it takes to unlearn each
 
@@ -36,15 +40,18 @@ def shelves_of(settings: DetectorSettings) -> Shelves:
         return Shelf(name, size, size // SHORTEST_ROW * ENTRY.itemsize, max(int(seconds), 1))
 
     journal, alerts = settings.journal_megabytes, settings.alerts_megabytes
-    short = durations.seconds(settings.journal_retention)
+    silence = durations.seconds(settings.assume_legit_after or "0")
+    # A complaint about an event that has left the journal would be lost to the count of misses.
+    short = durations.seconds(settings.journal_retention or "0") or max(USUAL_RETENTION, silence)
     long = durations.seconds(settings.alerts_retention)
     # An audit sample has to outlast the silence that makes it legitimate.
-    longest = max(long, 1.5 * durations.seconds(settings.assume_legit_after or "0"))
+    longest = max(long, 1.5 * silence)
     ledger = settings.ledger_megabytes * MIB
     return Shelves(
         of_events("journal", journal, short),
         of_events("alerts", alerts, long),
         of_events("audits", alerts / 2, longest),
+        of_events("complaints", alerts / 4, longest),
         of_events("imports", journal / 4, short),
         Shelf("ledger", ledger * 3 // 4, ledger // 4),
     )
@@ -60,6 +67,13 @@ def pieces_of(shelf: Shelf, cases: Cases, rows: Ragged, notes: Array | int = 0) 
         for start, stop in _cuts(rows.offsets)
         for at, end in [(rows.offsets[start], rows.offsets[stop])]
     ]
+
+
+def flags_of(facts: Array, expected_losses: Array | float = 0.0) -> Array:
+    flags = np.empty(len(facts), FLAG)
+    flags["time"] = np.minimum(np.maximum(facts["time"], 0), 2**32 - 1)
+    flags["expected_loss"] = expected_losses
+    return flags.view(np.uint64)
 
 
 def user_tag(key: np.uint64) -> int:

@@ -52,7 +52,7 @@ class DetectorSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, 
     rules: tuple[Rule, ...] = ()
 
     label_wait: Duration = "10m"
-    journal_retention: Duration = "30d"
+    journal_retention: Duration | None = None  # 30 days, or `assume_legit_after` if that is longer
     journal_megabytes: Megabytes = 512
     alerts_retention: Duration = "180d"
     alerts_megabytes: Megabytes = 128

@@ -3,7 +3,7 @@
 import time
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, Final, NamedTuple
 
 import msgspec
@@ -26,7 +26,7 @@ class Incoming(NamedTuple):
     topic: str
     partition: int
     offset: int
-    timestamp: int  # milliseconds; negative where there is none
+    timestamp: int | None  # milliseconds
     key: bytes | None
     value: bytes | None
     headers: Sequence[tuple[str, bytes | None]] = ()
@@ -35,18 +35,14 @@ class Incoming(NamedTuple):
     def place(self) -> str:
         return f"{self.topic}:{self.partition}:{self.offset}"
 
-    @property
-    def time(self) -> float:
-        return self.timestamp / 1000 if self.timestamp > 0 else time.time()
-
 
 class Batch:
     """Whatever has arrived, from any number of partitions, each in its order."""
 
     def __init__(self, partitions: Mapping[tuple[str, int], Sequence[Any]]) -> None:
-        self._partitions = list(partitions.items())
-        self._starts = [0, *accumulate(map(len, partitions.values()))]
-        self.values = [record.value for records in partitions.values() for record in records]
+        self._places, self._records = list(partitions), list(chain(*partitions.values()))
+        self._ends = list(accumulate(map(len, partitions.values())))
+        self.values = [record.value for record in self._records]
 
     @classmethod
     def of(cls, records: Sequence[Incoming]) -> "Batch":
@@ -54,19 +50,19 @@ class Batch:
         return cls({records[0][:2]: records} if records else {})
 
     def __len__(self) -> int:
-        return self._starts[-1]
+        return len(self._records)
 
     def record(self, index: int) -> Incoming:
-        part = bisect_right(self._starts, index) - 1
-        place, records = self._partitions[part]
-        one = records[index - self._starts[part]]
+        place, one = self._places[bisect_right(self._ends, index)], self._records[index]
         return Incoming(*place, one.offset, one.timestamp, one.key, one.value, one.headers)
 
     def default_id(self, index: int) -> str:
-        return self.record(index).place
+        topic, partition = self._places[bisect_right(self._ends, index)]
+        return f"{topic}:{partition}:{self._records[index].offset}"
 
     def default_time(self, index: int) -> float:
-        return self.record(index).time
+        milliseconds: int | None = self._records[index].timestamp
+        return milliseconds / 1000 if milliseconds and milliseconds > 0 else time.time()
 
 
 def dead_letter(topic: str, detector: str, record: Incoming, rejection: Rejection) -> Message:

@@ -208,6 +208,12 @@ async def test_silence_matures_audit_samples_only_and_a_chargeback_overrides_it(
         assert running.metrics.registry.get_sample_value("deciban_labels_total", bad) == 1
         assert label_count(running) == len(ripe)
 
+        missed = next(event["id"] for event in old if str(event["id"]) not in ripe)
+        for _ in range(2):
+            await running.label([{"id": missed, "label": "fraud", "source": "chargeback"}])
+        assert running.metrics.registry.get_sample_value("deciban_labels_total", bad) == 2
+        assert label_count(running) == len(ripe) + 1
+
 
 @pytest.mark.parametrize("delay", [0, 600])
 @asynchronous
