@@ -37,9 +37,11 @@ def kernel(function: Function) -> Function:
     # numba checks only a kernel's own file, and would run stale code when a callee's changes.
     sources = _digest(Path(__file__).parent) + _digest(Path(function.__code__.co_filename).parent)
     kept = compiled._cache
-    kept._cache_file = caching.IndexDataCacheFile(
-        kept.cache_path, kept._impl.filename_base, sources
-    )
+    if numba.config.CACHE_DIR:  # then copies of the same sources share their machine code
+        kept._cache_path = str(Path(numba.config.CACHE_DIR, sources[:12] + sources[-12:]))
+        Path(kept.cache_path).mkdir(parents=True, exist_ok=True)
+    name = f"{function.__module__}.{kept._impl.filename_base}"
+    kept._cache_file = caching.IndexDataCacheFile(kept.cache_path, name, sources)
     return cast(Function, compiled)
 
 

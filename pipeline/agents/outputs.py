@@ -1,6 +1,6 @@
 """What a scored batch sends out, and what it leaves on the shelves."""
 
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from pipeline.stream.batch import Message
 from scoring.cases import ALLOW
 from scoring.ragged import Array
 from state.store import Piece, Shelf
-
 
 
 class Outputs(NamedTuple):

@@ -112,7 +112,9 @@ class Tutor:
             arrivals.append((Told(label, channel, batch.default_time(index)), index))
         return carried
 
-    def _seat(self, detector: Detector, batch: Batch, unknown: list[Arrival], refused: list[Refusal]) -> None:
+    def _seat(
+        self, detector: Detector, batch: Batch, unknown: list[Arrival], refused: list[Refusal]
+    ) -> None:
         """A label whose event may yet come waits for it. One whose event has gone is refused."""
         ids = hash_strings(
             detector.model.key, ragged.from_strings([told.label.id for told, _ in unknown])

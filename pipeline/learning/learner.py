@@ -25,7 +25,7 @@ from scoring.building import short_hash
 from scoring.cases import ALLOW, IMPORTED, LIVE, Cases
 from scoring.hashing import hash_strings
 from scoring.history.entities import label_user
-from scoring.lessons import ASSUMED, LESSON
+from scoring.lessons import LESSON
 from scoring.ragged import Array
 from state.store import Piece
 
@@ -86,7 +86,9 @@ class Learner:
         offered = np.full(len(ids), -1)
         np.maximum.at(offered, events, [one.label.carried for one in told])
         learnt = np.zeros(len(ids), np.bool_)
-        if parts := await self._cases(draft, ids[changed & wanted], offered[changed & wanted], carried, receipts):
+        if parts := await self._cases(
+            draft, ids[changed & wanted], offered[changed & wanted], carried, receipts
+        ):
             cases = case_columns.concatenate(parts)
             found = ids.searchsorted(cases.facts["id"])
             learnt[found] = True
@@ -133,7 +135,9 @@ class Learner:
             return parts
         brought = np.sort(offered[np.isin(ids, lacking(ids, parts)) & (offered >= 0)])
         if len(brought):
-            parts.append(self.import_events(draft, draft.detector.score(select(carried, brought), IMPORTED)))
+            parts.append(
+                self.import_events(draft, draft.detector.score(select(carried, brought), IMPORTED))
+            )
         if receipts is not None:
             # A receipt has all of an event but its text.
             needed = np.isin(receipts.cases.facts["id"], lacking(ids, parts))
@@ -145,7 +149,10 @@ class Learner:
         self, draft: Draft, cases: Cases, verdicts: Array, places: Array, told: Sequence[Told]
     ) -> None:
         turn = places.argsort()
-        lessons, labels = lessons_of(verdicts, turn), [told[place] for place in places[turn].tolist()]
+        lessons, labels = (
+            lessons_of(verdicts, turn),
+            [told[place] for place in places[turn].tolist()],
+        )
         key = draft.detector.model.key
         sources = {name: short_hash(key, name) for name in {one.label.source for one in labels}}
         lessons["source"] = [sources[one.label.source] for one in labels]
@@ -155,8 +162,12 @@ class Learner:
         if self.replica.settings.assume_legit_after:
             facts = cases.facts
             let_through = (facts["origin"] == LIVE) & (facts["decision"] == ALLOW)
-            missed = np.flatnonzero(let_through & (verdicts["label"] == BAD) & (facts["audited"] == 0))
-            draft.pieces += journal.shelve_bare(self.replica.shelves.complaints, case_columns.take(cases, missed))
+            missed = np.flatnonzero(
+                let_through & (verdicts["label"] == BAD) & (facts["audited"] == 0)
+            )
+            draft.pieces += journal.shelve_bare(
+                self.replica.shelves.complaints, case_columns.take(cases, missed)
+            )
 
 
 def lessons_of(verdicts: Array, turn: Array) -> Array:

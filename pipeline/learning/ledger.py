@@ -55,7 +55,7 @@ class Ledger(Catalogue):
         """For lessons that were just learnt."""
         model, lessons = detector.model, taught.lessons
         cases = case_columns.take(taught.cases, lessons["case"].copy())
-        tokens = text_receipts(model.learnt.text, model.scratch.text, model.key, cases)
+        tokens = text_receipts(model.learnt.text, model.scratch.text, cases)
         verdicts = np.zeros(len(lessons), VERDICT)
         for field in VERDICT.names or ():
             verdicts[field] = lessons[field]

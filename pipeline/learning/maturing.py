@@ -6,7 +6,6 @@ events are the bad ones; so a complaint's first lesson is taken back and learnt 
 """
 
 import time
-from typing import Final
 
 import numpy as np
 
@@ -42,7 +41,10 @@ async def mature(learner: Learner, draft: Draft, cases: Cases) -> None:
     verdicts["label"][silent], verdicts["channel"] = GOOD, ASSUMED
     await learner.ledger.take_back(draft.detector, ids)
     lessons = lessons_of(verdicts, cases.facts["time"].argsort(kind="stable"))
-    lessons["source"], lessons["time"] = short_hash(draft.detector.model.key, "assumed"), time.time()
+    lessons["source"], lessons["time"] = (
+        short_hash(draft.detector.model.key, "assumed"),
+        time.time(),
+    )
     learner.learn(draft, Taught(cases, lessons))
     draft.count(verdicts["label"][silent])
 

@@ -9,11 +9,8 @@ import numpy as np
 from pipeline.backtest.ordering import joined, some_rows
 from pipeline.detector.replay import Replay, Taught
 from pipeline.intake.batches import NO_LABEL, Label, Rows
-from pipeline.learning import ledger
 from pipeline.learning.learner import Draft, Learner, Told
 from pipeline.learning.lease import as_learner
-from pipeline.replica import journal
-from pipeline.replica.entries import activity_of
 from pipeline.replica.replica import Replica
 from scoring import ragged
 from scoring.hashing import hash_strings

@@ -44,7 +44,7 @@ class _AsOneRecord:
 
 
 def _with_any_header_names(batch: Any) -> list[Any]:
-    """aiokafka takes no option for a header whose name is not UTF-8, and would stop at it for good."""
+    """aiokafka would stop for good at a header whose name is not UTF-8, and takes no option."""
     codecs.register_error("strict", codecs.replace_errors)
     try:
         return list(iter(batch.__next__, None))
