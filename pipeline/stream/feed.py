@@ -17,9 +17,9 @@ from pipeline.stream.cluster import Cluster
 from pipeline.stream.connection import hang_up, kafka_failure, kafka_options
 from pipeline.stream.courier import Courier
 from pipeline.stream.resuming import first_positions
+from pipeline.stream.runs import get_runs
 from state.store import Claim, Move
 
-BATCH_RECORDS: Final = 16_384
 POLL_MS: Final = 100
 CHECKPOINT_SECONDS: Final = 0.1
 WAIT_SECONDS: Final = 5.0  # for a checkpoint or a goodbye
@@ -143,7 +143,7 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def _fetch(self) -> Any:
         try:
-            return await self._consumer.getmany(timeout_ms=POLL_MS, max_records=BATCH_RECORDS)
+            return await get_runs(self._consumer, POLL_MS)
         except errors.NoOffsetForPartitionError:
             self._claimed_at_load = None
         except errors.OffsetOutOfRangeError as error:
