@@ -5,7 +5,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from scoring.history.arithmetic import HOUR, clamp, log2
+from scoring.history.arithmetic import DAY, HOUR, clamp, log2
 from scoring.history.buckets import enrol
 from scoring.history.readings import (
     BURST,
@@ -71,8 +71,9 @@ def date(stream: Record, fact: Record) -> None:
     one = max(min(times[0], times[1]), min(times[2], times[3]))
     other = min(max(times[0], times[1]), max(times[2], times[3]))
     median = clamp(times[4], min(one, other), max(one, other))
-    strays = not abs(fact.time - median) <= HOUR + _STRAY_SPREADS * abs(one - other)
-    fact.skew = median - fact.time if strays else 0.0
+    # A late event harms no count, so it gets more slack than one that would fade them early.
+    slack = (HOUR if fact.time > median else DAY) + _STRAY_SPREADS * abs(one - other)
+    fact.skew = 0.0 if abs(fact.time - median) <= slack else median - fact.time
 
 
 @inlined

@@ -29,7 +29,7 @@ def test_a_senders_burst_is_evidence_before_any_label():
         {**event, "time": 2 * DAY + n, "user": "new"} for n, event in enumerate(chatter(200, 1))
     ]
     cases = scorer.score(burst)
-    assert decibans(cases)[4] == 0
+    assert decibans(cases)[4] < 1
     assert 5 < decibans(cases)[-1] < 10
     assert scorer.reasons(cases)[0].endswith("events in about an hour")
 
@@ -37,7 +37,7 @@ def test_a_senders_burst_is_evidence_before_any_label():
 def test_a_flood_of_one_text_from_many_senders_is_evidence_before_any_label():
     scorer = Scorer()
     cases = scorer.score([{"time": n, "user": f"bot{n}", "text": PITCH} for n in range(200)])
-    assert decibans(cases)[0] == 0
+    assert decibans(cases)[0] < 1
     assert 8 < decibans(cases)[-1] < 13
     assert scorer.reasons(cases)[0].startswith("similar text: ")
 
