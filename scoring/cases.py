@@ -47,6 +47,10 @@ FACT: Final = np.dtype(
         ("forced", "i1"),  # a decision that a rule or a list imposes
         ("decision", "u1"),
         ("audited", "u1"),
+        # In a shadow, `decision` is what was done, and these are what each detector would do.
+        ("paired", "u1"),
+        ("live_choice", "u1"),
+        ("shadow_choice", "u1"),
     ],
     align=True,
 )
@@ -91,6 +95,10 @@ def concatenate(batches: Sequence[Cases]) -> Cases:
 @inlined
 def score_of(fact: Record) -> float:
     return float(np.float64(fact.prior) + fact.evidence + fact.adjustment)
+
+
+def own_decisions(facts: Array) -> Array:
+    return np.where(facts["paired"], facts["shadow_choice"], facts["decision"])
 
 
 def log_odds(facts: Array) -> NDArray[np.float64]:

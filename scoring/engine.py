@@ -105,6 +105,13 @@ def decide_all(model: Model, facts: Array) -> None:
         note_decision(model.live.budgets, model.policy, fact)
 
 
+@kernel
+def note_decisions(model: Model, facts: Array) -> None:
+    """Count decisions that were taken elsewhere."""
+    for fact in facts:
+        note_decision(model.live.budgets, model.policy, fact)
+
+
 def follow(model: Model, facts: Array, mentions: Ragged, undo: Array) -> None:
     """Change the live state exactly as scoring and deciding these cases did elsewhere."""
     entities.follow_activity(model.live.activity, model.live.traffic, facts, mentions, undo)

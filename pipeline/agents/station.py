@@ -13,9 +13,10 @@ from pipeline.metrics import Meters
 from pipeline.replica.entries import activity_of
 from pipeline.replica.replica import Replica
 from pipeline.settings.service import Settings
+from pipeline.shadow.shadowing import Shadow, Source
 from pipeline.stream.batch import Batch, Incoming, Message, dead_letter
 from pipeline.stream.courier import Courier, Publish, parcel_of
-from scoring.cases import DECISIONS
+from scoring.cases import DECISIONS, own_decisions
 from state.store import Move, Store
 
 
@@ -27,6 +28,7 @@ class Station:
         self.topics = settings.topics(name)
         self.replica = Replica(name, self.settings, store)
         self.courier = Courier(store, publish)
+        self.shadows: Sequence[Shadow] = ()
         self._unwrap = None
         if self.settings.format == "registry":
             from pipeline.intake.registry import SchemaRegistry
@@ -43,7 +45,9 @@ class Station:
         async with self.replica.held() as detector:
             events, rejections = detector.decoder.decode(values, batch)
             refused = [(batch.record(rejection.index), rejection) for rejection in rejections]
-            await self.score(detector, events, moves, refused)
+            await self.score(
+                detector, events, moves, refused, source=Source(values, batch, rejections)
+            )
 
     async def score(
         self,
@@ -52,12 +56,17 @@ class Station:
         moves: Sequence[Move] = (),
         refused: Sequence[tuple[Incoming, Rejection]] = (),
         when_scored: Callable[[Scored], None] | None = None,
+        source: Source | None = None,
     ) -> Scored:
         """Call it with the detector held. State changes once; outputs arrive at least once."""
         started = time.perf_counter()
 
         # 1. Score. Until the commit only this replica has changed, and a failure discards it.
         scored = detector.score(events)
+        choices = scored.cases.facts["decision"].copy()
+        if source:
+            for shadow in self.shadows:
+                scored = await shadow.take_share(detector, scored, source)
         if when_scored:
             when_scored(scored)  # now, since the commit may take in what others have learnt
         messages, pieces = outputs_of(detector, scored, self.topics, self.replica.shelves)
@@ -77,11 +86,14 @@ class Station:
         # 3. Send. If this process dies first, the parcel is still in the outbox for the next.
         self.courier.post(parcel)
 
-        counts = np.bincount(scored.cases.facts["decision"]).tolist()
+        counts = np.bincount(own_decisions(scored.cases.facts)).tolist()
         for decision, count in zip(DECISIONS, counts, strict=False):
             self.meters.events[decision].inc(count)
         self.count_letters(refused)
         self.meters.batch_seconds.observe(time.perf_counter() - started)
+        if source:
+            for shadow in self.shadows:
+                await shadow.follow(scored, choices, source)
         return scored
 
     def letters(self, refused: Sequence[tuple[Incoming, Rejection]]) -> list[Message]:

@@ -26,8 +26,13 @@ def status(detector: str | None, as_json: bool) -> None:
     async def ask_redis() -> list[str]:
         for name in names:
             async with open_replica(settings, name) as replica:
-                statuses[name] = await inquiry.of_store(replica)
                 positions[name] = await replica.store.positions()
+                if not replica.settings.shadow_of:
+                    statuses[name] = await inquiry.of_store(replica)
+                    continue
+                async with open_replica(settings, replica.settings.shadow_of) as live:
+                    statuses[name] = await inquiry.of_shadow(live, replica)
+                    positions[name] = await live.store.positions() | positions[name]
         async with open_store(settings, names[0]) as store:
             return await store.risks()
 

@@ -50,11 +50,11 @@ class Detector:
         self.decoder = EventDecoder(settings.fields, self.card_key)
         self.field_names: dict[int, str] = {}
         self.learn_field_names([USER_FIELD, CONTENT_FIELD])
-        self._traffic = [
-            array.view(np.uint8).data
+        self._traffic = {
+            name: array.view(np.uint8).data
             for name, array in leaves(self.model.live)
             if isinstance(array, np.ndarray) and not name.startswith("activity")
-        ]
+        }
 
     def score(self, events: Events, origin: int = LIVE) -> Scored:
         """Score a batch. Its events become history, unless the result is given to `undo`."""
@@ -64,8 +64,14 @@ class Detector:
 
     def undo(self, undo: Undo) -> None:
         undo_activity(self.model.live.activity, undo.activity)
-        for array, before in zip(self._traffic, undo.traffic, strict=True):
+        for array, before in zip(self._traffic.values(), undo.traffic, strict=True):
             array[:] = before
+
+    def undo_decisions(self, undo: Undo) -> None:
+        """The events stay history, and are as yet undecided."""
+        for (name, array), before in zip(self._traffic.items(), undo.traffic, strict=True):
+            if name.startswith("budgets"):
+                array[:] = before
 
     def cases_of(self, events: Events, origin: int) -> tuple[Cases, Array | None]:
         forgotten = self.forgotten(events.users, events.times)
@@ -88,7 +94,7 @@ class Detector:
 
     def weigh(self, cases: Cases, first: int = 0, lessons: Array = NO_LESSONS) -> Undo:
         """Find the evidence of the cases from `first` on, learning lessons as they fall due."""
-        undo = Undo(engine.new_undo(cases.mentions), list(map(bytes, self._traffic)))
+        undo = Undo(engine.new_undo(cases.mentions), list(map(bytes, self._traffic.values())))
         engine.replay(self.model, cases, first, lessons, undo.activity)
         return Undo(undo.activity[cases.mentions.offsets[first] :], undo.traffic)
 

@@ -75,7 +75,7 @@ def plain_records(detector: str, facts: Array, ids: Ragged, users: Ragged) -> li
             map(datetime.fromtimestamp, facts["time"].tolist(), [UTC] * len(facts)),
             np.exp(-np.logaddexp(0, -total)).tolist(),
             (total * DECIBANS_PER_NAT).round(DIGITS).tolist(),
-            map(DECISIONS.__getitem__, facts["decision"].tolist()),
+            map(DECISIONS.__getitem__, case_columns.own_decisions(facts).tolist()),
             facts["threshold"].astype(np.float64).round(7).tolist(),
             facts["model"].tolist(),
         )

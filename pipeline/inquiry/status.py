@@ -10,6 +10,7 @@ from pipeline.advice import advice
 from pipeline.phrases import figure, frequency, percent
 from pipeline.replica.replica import Replica
 from pipeline.settings.service import Settings
+from pipeline.shadow.comparing import Comparison, compare, in_words
 from pipeline.stream.admin import Admin
 from scoring.outcomes.quality import Estimate, Quality, quality
 
@@ -37,6 +38,7 @@ class Status(msgspec.Struct, kw_only=True):
     expected_precision: float | None = None
     drift: float | None = None
     estimates: dict[str, dict[str, float]] = {}  # each with its value, low and high
+    shadow: Comparison | None = None
     redis_bytes: int = 0
     journal_reach_seconds: float | None = None
     alerts_reach_seconds: float | None = None
@@ -72,6 +74,16 @@ async def of_store(replica: Replica) -> Status:
     )
 
 
+async def of_shadow(live: Replica, shadow: Replica) -> Status:
+    """Its counts are of the live detector's decisions, so only its calibration is its own."""
+    status = await of_store(shadow)
+    status.estimates = {key: one for key, one in status.estimates.items() if key == "calibration"}
+    status.shadow, status.expected_precision = await compare(live, shadow), None
+    if status.labels_learnt:
+        status.advice = []
+    return status
+
+
 def add_stream(
     status: Status, admin: Admin, settings: Settings, name: str, positions: dict[str, int]
 ) -> None:
@@ -83,7 +95,7 @@ def add_stream(
             for (topic, number), held in admin.offsets(of).items()
         )
 
-    status.workers = admin.members(settings.events_group(name))
+    status.workers = admin.members(settings.events_group(settings.detector(name).shadow_of or name))
     status.lag, status.label_lag = lag([*topics.events]), lag([topics.labels])
     missing = {*topics.events, topics.labels} - {*admin.layouts([*topics.events, topics.labels])}
     pressing = [
@@ -104,7 +116,10 @@ def describe(name: str, status: Status) -> str:
     rows["labels learnt"] = f"{status.labels_learnt:,}{waiting}"
     if status.base_rate is not None:
         rows["base rate"] = f"{percent(status.base_rate)}, or {frequency(status.base_rate)}"
-        rows["precision"] = "not known yet"
+        if status.shadow:
+            rows[f"cheaper than {status.shadow.live}"] = in_words(status.shadow)
+        else:
+            rows["precision"] = "not known yet"
     for key, estimate in status.estimates.items():
         value, low, high = map(figure if key in PLAIN_NUMBERS else percent, estimate.values())
         rows[ESTIMATES[key]] = f"{value}  (90% sure: {low} to {high})"

@@ -22,6 +22,7 @@ Megabytes = Annotated[int, Meta(ge=1, le=65536)]
 class DetectorSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     enabled: bool = True
     shadow_of: str | None = None  # reads that detector's events and labels, and alerts nobody
+    thompson_sampling: bool = False  # a shadow decides as often as it is likely to be cheaper
 
     topics: tuple[Topic, ...] = ()
     start: Literal["earliest", "latest"] = "earliest"
@@ -65,6 +66,8 @@ class DetectorSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, 
             raise ValueError("a false alarm must cost something: set false_alarm_cost")
         if self.reviews_per_day is not None and self.review_cost is None:
             raise ValueError("reviews_per_day needs a review_cost, which may be 0")
+        if self.thompson_sampling and not self.shadow_of:
+            raise ValueError("thompson_sampling is a setting of the shadow")
         names = [rule.name for rule in self.rules]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two rules are named {twice[0]!r}")

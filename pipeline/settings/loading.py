@@ -18,6 +18,7 @@ BUILT_IN: Final[dict[str, dict[str, Any]]] = {
     "spam": {},
     "fraud": {"base_rate": 0.005, "miss_cost": 4, "false_alarm_cost": 1},
 }
+SHARED_WITH_SHADOWS: Final = {"topics", "start", "format", "labels_topic"}
 
 
 def load_settings(variables: Mapping[str, str] = os.environ) -> Settings:
@@ -36,6 +37,11 @@ def settings_from(toml: str = "", environment: Environment | None = None) -> Set
     enabled = {name: given for name, given in config.detectors.items() if given.enabled}
     if not enabled:
         raise BadInput(f"{environment.config}: no detector is enabled")
+    sampled = [given.shadow_of for given in enabled.values() if given.thompson_sampling]
+    if len(set(sampled)) < len(sampled):
+        raise BadInput(
+            f"{environment.config}: only one shadow of a detector may use Thompson sampling"
+        )
     return Settings(environment, config.kafka, enabled)
 
 
@@ -73,6 +79,8 @@ def _with_defaults(tables: dict[str, Any]) -> dict[str, Any]:
             live = detectors.get(str(table["shadow_of"]))
             if live is None or "shadow_of" in live or not live.get("enabled", True):
                 raise BadInput(f"[detectors.{name}]: shadow_of must name a live detector")
+            for key in SHARED_WITH_SHADOWS & table.keys():
+                raise BadInput(f"[detectors.{name}]: a shadow has its live detector's {key}")
             detectors[name] = live | table
         try:
             msgspec.convert({"detectors": {name: detectors[name]}}, Config)

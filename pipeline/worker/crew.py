@@ -47,6 +47,7 @@ class Crew:
     def is_ready(self) -> bool:
         loaded = self.station.replica.detector is not None
         reading = self.events is not None and self.events.reading
+        reading |= self.station.settings.shadow_of is not None
         return loaded and reading and self._cluster.reached.is_set()
 
     async def run(self, agents: Agents) -> None:
@@ -60,7 +61,8 @@ class Crew:
                 tasks.create_task(health.repeat(f"{name} sweeper", self._sweep, SWEEP_SECONDS)),
             ]
             async with asyncio.TaskGroup() as feeds:
-                feeds.create_task(self._until_stopped(f"{name} scorer", self._score, agents))
+                if not self.station.settings.shadow_of:  # a shadow is handed its batches
+                    feeds.create_task(self._until_stopped(f"{name} scorer", self._score, agents))
                 feeds.create_task(self._until_stopped(f"{name} learner", self._learn, agents))
             with suppress(TimeoutError, StoreError):
                 await asyncio.wait_for(courier.flushed(), 5)

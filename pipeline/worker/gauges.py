@@ -35,7 +35,7 @@ class Gauges:
             "consumer_lag_records": _lag(crew.events),
             "label_lag_records": _lag(crew.labels),
             "waiting_labels": len(crew.tutor.waiting) if crew.tutor else None,
-            **(_of_model(detector.model) if detector else {}),
+            **(_of_model(detector.model, crew.station.settings.shadow_of) if detector else {}),
         }
         return (Reading(name, crew.station.name, value) for name, value in values.items())
 
@@ -44,7 +44,7 @@ def _lag(feed: Feed | None) -> int | None:
     return sum(feed.lag().values()) if feed else None
 
 
-def _of_model(model: Model) -> dict[str, float | None]:
+def _of_model(model: Model, shadow_of: str | None) -> dict[str, float | None]:
     known = quality(model)
     values = {
         "model_labels": int(model.learnt.label_count[0]),
@@ -52,6 +52,8 @@ def _of_model(model: Model) -> dict[str, float | None]:
         "expected_precision_ratio": known.expected_precision,
         "drift_ratio": known.drift,
     }
+    if shadow_of:  # its counts are of the live detector's decisions
+        return values | {"expected_precision_ratio": None}
     for name in ESTIMATES:
         if estimate := getattr(known, "false_alarm_rate" if name == "false_alarm" else name):
             values[f"{name}_ratio"] = estimate.value

@@ -12,6 +12,7 @@ from pipeline.demo.embedded import rehearse
 from pipeline.metrics import Metrics
 from pipeline.replica.opening import open_store
 from pipeline.settings.service import Settings
+from pipeline.shadow.shadowing import RECONSIDER_SECONDS, attach_shadows
 from pipeline.stream.cluster import LOOK_SECONDS, Cluster
 from pipeline.stream.publisher import Publisher
 from pipeline.web.server import Service, serving
@@ -47,6 +48,7 @@ async def run_worker(settings: Settings) -> None:
             return sorted(set(health.problems.values())) or stopping or starting
 
         stations = {crew.station.name: crew.station for crew in crews}
+        shadows = attach_shadows([*stations.values()])
         await stack.enter_async_context(serving(Service(settings, stations, metrics, problems)))
         agents = await stack.enter_async_context(
             running_agents(settings.environment.prefix, [*stations.values()])
@@ -66,6 +68,9 @@ async def run_worker(settings: Settings) -> None:
             # Compiling on the first batch would stall the heartbeats, and lose the partitions.
             await asyncio.to_thread(rehearse)
             gc.freeze()  # all that was imported lives for good, and need never be scanned again
+            for shadow in shadows:
+                comparing = health.repeat("shadows", shadow.reconsider, RECONSIDER_SECONDS)
+                support.append(tasks.create_task(comparing))
             log.info("running %s; HTTP on %s", ", ".join(stations), settings.environment.http)
             await asyncio.wait([tasks.create_task(crew.run(agents)) for crew in crews])
             for task in support:

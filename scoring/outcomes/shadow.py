@@ -20,21 +20,19 @@ LEAST_SHARE: Final = 0.02  # of the decisions, so that the loser can still prove
 _ODD: Final = np.uint64(0x9E3779B97F4A7C15)
 
 
-def probability_cheaper(
-    live: Model, facts: Array, lessons: Array, shadow_decisions: Array
-) -> float | None:
-    """The probability that the shadow's decisions cost less, at the live detector's costs.
+def probability_cheaper(shadow: Model, costs: Policy, facts: Array, lessons: Array) -> float | None:
+    """The probability that the shadow's decisions cost less, at these costs.
 
-    The arrays have a row for each labelled event: its fact in the live detector, its lesson there,
-    and what the shadow decided. Only disagreements tell, each weighted by how many events its
-    label stands for. The posterior is the Bayesian bootstrap's, in its normal approximation.
+    The arrays have a row for each labelled event: its paired fact in the shadow, and its lesson.
+    Only disagreements tell, each weighted by how many events its label stands for. The posterior
+    is the Bayesian bootstrap's, in its normal approximation.
     """
-    weights = _events_stood_for(live, facts, lessons)
+    weights = _events_stood_for(shadow, facts, lessons)
     if weights is None:
         return None
     live_cost, shadow_cost = (
-        _costs(live.policy, facts["amount"], lessons["label"], decisions)
-        for decisions in (facts["decision"], shadow_decisions)
+        _costs(costs, facts["amount"], lessons["label"], decisions)
+        for decisions in (facts["live_choice"], facts["shadow_choice"])
     )
     savings = weights * (live_cost - shadow_cost)
     if np.count_nonzero(savings) < FEWEST_DISAGREEMENTS:
@@ -70,11 +68,11 @@ def _costs(policy: Policy, amounts: Array, labels: Array, decisions: Array) -> A
     )
 
 
-def _events_stood_for(live: Model, facts: Array, lessons: Array) -> Array | None:
+def _events_stood_for(model: Model, facts: Array, lessons: Array) -> Array | None:
     """Weights under which the fair labels add up to the traffic, on each side of the threshold."""
-    outcomes, traffic = live.learnt.outcomes, live.live.budgets.traffic
-    standing = judge_sources(outcomes, traffic, live.policy)
-    events = survey(outcomes, traffic, live.policy, standing).alerts.events.sum(axis=1)
+    outcomes, traffic = model.learnt.outcomes, model.live.budgets.traffic
+    standing = judge_sources(outcomes, traffic, model.policy)
+    events = survey(outcomes, traffic, model.policy, standing).alerts.events.sum(axis=1)
     sources, lanes = places_of(outcomes, facts, lessons)
     allowed = facts["decision"] == ALLOW
     weights = standing.fair[sources, lanes].astype(np.float64)

@@ -21,7 +21,7 @@ def detector_with(toml=""):
 
 def decoded(detector, events):
     values = [json.dumps({"id": "e", "text": "hi"} | event).encode() for event in events]
-    batch = Batch({("t", 0): [Incoming("t", 0, 0, NOON, None, value) for value in values]})
+    batch = Batch.of([Incoming("t", 0, 0, NOON, None, value) for value in values])
     return detector.decoder.decode(batch.values, batch)[0]
 
 

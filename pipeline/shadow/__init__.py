@@ -1,0 +1,1 @@
+"""Trying other settings on live traffic, and judging whether they would cost less."""
