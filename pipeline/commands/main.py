@@ -7,12 +7,14 @@ import click
 
 from pipeline.commands.backtest import backtest
 from pipeline.commands.cases import explain, forget, user
+from pipeline.commands.check import check
 from pipeline.commands.demo import demo
 from pipeline.commands.inspect import inspect
 from pipeline.commands.lists import lists
 from pipeline.commands.model import model
 from pipeline.commands.plan import plan
 from pipeline.commands.run import run
+from pipeline.commands.schema import schema
 from pipeline.commands.score import score
 from pipeline.commands.send import send
 from pipeline.commands.status import status
@@ -29,6 +31,7 @@ def deciban() -> None:
 
 
 deciban.add_command(backtest)
+deciban.add_command(check)
 deciban.add_command(demo)
 deciban.add_command(explain)
 deciban.add_command(forget)
@@ -37,6 +40,7 @@ deciban.add_command(lists)
 deciban.add_command(model)
 deciban.add_command(plan)
 deciban.add_command(run)
+deciban.add_command(schema)
 deciban.add_command(score)
 deciban.add_command(send)
 deciban.add_command(status)

@@ -17,7 +17,9 @@ from scoring.ragged import from_strings, to_strings
 _NULL: Final = msgspec.Raw(b"null")
 
 
-class _Written(msgspec.Struct, gc=False):
+class LabelRecord(msgspec.Struct, gc=False):
+    """A verdict on the event that it names or carries, or else on a user."""
+
     label: str | bool | int | float | None
     id: str | int | None = None
     user: str | int | None = None
@@ -26,7 +28,7 @@ class _Written(msgspec.Struct, gc=False):
     event: msgspec.Raw = _NULL
 
 
-_decode: Final = msgspec.json.Decoder(_Written).decode
+_decode: Final = msgspec.json.Decoder(LabelRecord).decode
 
 
 class _Carriers(NamedTuple):
@@ -77,7 +79,7 @@ def decode_labels(
     return list(labels.values()), events, sorted(rejections, key=lambda one: one.index)
 
 
-def _parse(value: Record) -> _Written:
+def _parse(value: Record) -> LabelRecord:
     cause = ""  # stands unless one of the checks that all records get finds a better one
     if isinstance(value, bytes | msgspec.Raw) and len(value) <= limits.RECORD_BYTES:
         try:
@@ -85,14 +87,14 @@ def _parse(value: Record) -> _Written:
         except (ValueError, RecursionError) as error:
             cause = str(error)
     members = members_of(value)
-    for name in members.keys() & _Written.__struct_fields__:
+    for name in members.keys() & LabelRecord.__struct_fields__:
         value_of(members[name], name)
     if "label" not in members:
         raise Unreadable("bad_label", "the record has no 'label'; null retracts one")
     raise Unreadable("wrong_type", cause)
 
 
-def _label_of(written: _Written, decoder: EventDecoder) -> Label:
+def _label_of(written: LabelRecord, decoder: EventDecoder) -> Label:
     verdict = NO_LABEL
     if written.label is not None:
         bad = is_bad(written.label)

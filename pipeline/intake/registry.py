@@ -35,9 +35,11 @@ class SchemaRegistry:
     """`url` may hold a user and a password. A registry that is away raises `Failure`."""
 
     def __init__(self, url: str) -> None:
+        if not url:
+            raise BadInput('format = "registry" needs the address in DECIBAN_SCHEMA_REGISTRY')
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise BadInput("the schema registry's address must start with http:// or https://")
+            raise BadInput("DECIBAN_SCHEMA_REGISTRY must start with http:// or https://")
         self.address = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/")
         self._login = ""
         if parts.username:

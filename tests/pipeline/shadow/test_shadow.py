@@ -23,7 +23,7 @@ LIVE = "entity_capacity = 1024\naudit_rate = 0.2\naudits_per_day = 10000\nemit_s
 def pushing(when):
     """Rules that make a detector's decisions known in advance."""
     block = f"{{name = 'a', when = '{when}', decibans = 200}}"
-    return f"rules = [{block}, {{name = 'b', when = 'true', decibans = -100}}]\n"
+    return f"rules = [{block}, {{name = 'b', when = 'not {when}', decibans = -200}}]\n"
 
 
 @asynccontextmanager
@@ -49,6 +49,7 @@ async def review(live, shadow, sent):
     asked = live.read("deciban.alerts.spam") + live.read("deciban.audit.spam")
     truth = {str(event["id"]): event["bad"] for event in sent}
     labels = [{"id": record["id"], "label": truth[record["id"]]} for record in asked]
+    labels.sort(key=lambda label: int(label["id"]))
     await live.label(labels)
     await shadow.label(labels)
     return labels

@@ -1,0 +1,1 @@
+"""JSON Schemas and an AsyncAPI description, generated from the record types and the settings."""
