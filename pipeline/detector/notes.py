@@ -71,6 +71,10 @@ class Notes:
         for name, moments in changes.registers.items():
             self._registers[name].update(moments)
 
+    def replace_lists(self, newer: "Notes") -> None:
+        for mine, theirs in ((self.allowed, newer.allowed), (self.blocked, newer.blocked)):
+            mine.update({**dict.fromkeys(mine.moments), **theirs.moments})
+
     def whole(self) -> NoteChanges:
         registers = self._registers.items()
         return NoteChanges(dict(self.kinds), {name: {**one.moments} for name, one in registers})

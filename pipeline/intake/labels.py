@@ -25,7 +25,7 @@ class LabelRecord(msgspec.Struct, gc=False):
     user: str | int | None = None
     source: str | None = None
     kind: str | None = None
-    event: msgspec.Raw = _NULL
+    event: msgspec.Raw = msgspec.field(default_factory=lambda: _NULL)
 
 
 _decode: Final = msgspec.json.Decoder(LabelRecord).decode

@@ -107,7 +107,8 @@ async def install(replica: Replica, detector: Detector | None, ledger_pages: lis
     if current is None or current.model.key != detector.model.key:
         emptied = list(replica.shelves)  # their hashes were made with another key
     else:
-        # Going back in time must not bring back anyone who was forgotten since.
+        # Going back in time must not lift a block, or bring back anyone forgotten since.
+        detector.notes.replace_lists(current.notes)
         detector.notes.forgotten.update({**current.notes.forgotten.moments})
         for user in current.notes.forgotten.moments:
             entries.apply(detector, entries.Forgetting(user))

@@ -7,6 +7,7 @@ import numpy as np
 
 from pipeline.intake.batches import NO_LABEL
 from pipeline.learning import ledger
+from pipeline.learning.verdicts import VERDICT
 from pipeline.phrases import percent
 from pipeline.replica.replica import Replica
 from pipeline.replica.shelves import is_kept, search
@@ -52,7 +53,7 @@ async def _standing_labels(replica: Replica) -> list[bytes]:
     rows: list[bytes] = []
     seen: set[int] = set()
     async for entries, spans in search(store, shelf, _every):
-        standing, labels = [], entries["note"].copy().view(ledger.NOTE)["label"].tolist()
+        standing, labels = [], entries["note"].copy().view(VERDICT)["label"].tolist()
         for event, label, span in zip(entries["id"].tolist(), labels, spans, strict=True):
             if event not in seen and label != NO_LABEL:
                 standing.append(span)

@@ -124,6 +124,7 @@ def test_the_commands_change_and_show_what_redis_holds(redis_url, prefix, tmp_pa
     assert run("list block user u7 --for 7d") == "spam: 1 blocked for 7d\n"
     run("list block host --file -", input="a.example\n\nb.example\n")
     run("forget u7")  # which also folds the log into a snapshot
+    run("model reset --detector spam --yes")
     assert "u7 is blocked until 2" in run("list test user u7")
     assert run("list test host www.a.example") == "spam: a.example is blocked for good\n"
     sizes = json.loads(run("list show --json"))["detectors"]["spam"]
