@@ -12,7 +12,7 @@ from scoring import ragged
 from scoring.building import short_hash
 from scoring.cases import IMPORTED, LIVE, Cases
 from scoring.lessons import COMPLETE, LESSON, TRAINED
-from scoring.ragged import Array
+from scoring.ragged import Array, Ragged
 
 
 class Taught(NamedTuple):
@@ -67,7 +67,8 @@ class Replay:
         scored = Scored(rows.events, new, self.detector.decide(rows.events, new), forgotten, undo)
         if when_scored:
             when_scored(scored)
-        self.detector.learn(cases, now[before_last:])
+        if before_last < len(now):
+            self.detector.learn(cases, now[before_last:])
         if later.any():
             waiting = lessons.compress(later)
             self.pending.append(_compact(new, waiting.take(waiting["time"].argsort(kind="stable"))))
@@ -112,10 +113,19 @@ class Replay:
 
 
 def _compact(cases: Cases, lessons: Array) -> Taught:
-    places = np.arange(len(lessons))
+    """The lessons with few cases besides their own. A dense run of cases needs no copy."""
+    places, rows = np.arange(len(lessons)), lessons["case"].copy()
     own = lessons.take(places)  # `copy` goes field by field, and is several times slower
-    own["case"] = places
-    return Taught(case_columns.take(cases, lessons["case"].copy()), own)
+    start, stop = rows.min(), rows.max() + 1
+    if stop - start > 2 * len(rows):
+        own["case"] = places
+        return Taught(case_columns.take(cases, rows), own)
+    own["case"] -= start
+    columns = (
+        Ragged(data[offsets[start] : offsets[stop]], offsets[start : stop + 1] - offsets[start])
+        for data, offsets in cases[1:]
+    )
+    return Taught(Cases(cases.facts[start:stop], *columns), own)
 
 
 def _joined(parts: list[Taught]) -> Taught:

@@ -1,17 +1,17 @@
 """A file's bytes: from a path or a pipe, gzipped or not, and readable more than once."""
 
-import gzip
 import hashlib
 import io
 import shutil
 import sys
 import tempfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Final, NamedTuple, cast
+
+from isal import igzip, isal_zlib
 
 from pipeline.errors import BadInput
 
@@ -45,7 +45,7 @@ class Source:
     def open(self) -> Iterator[Opened]:
         with self._failures(), self.path.open("rb") as stored:
             zipped = stored.peek(len(_GZIP_MAGIC)).startswith(_GZIP_MAGIC)
-            content = cast(IO[bytes], gzip.GzipFile(fileobj=stored) if zipped else stored)
+            content = cast(IO[bytes], igzip.open(stored) if zipped else stored)
             yield Opened(content, stored, self.path.stat().st_size)
 
     def head(self, size: int) -> bytes:
@@ -88,7 +88,7 @@ class Source:
     def _failures(self) -> Iterator[None]:
         try:
             yield
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        except (EOFError, isal_zlib.error, igzip.BadGzipFile) as error:
             raise BadInput(f"{self.name} is a damaged gzip file: {error}") from None
         except OSError as error:
             raise BadInput(f"cannot read {self.name}: {error.strerror or error}") from None

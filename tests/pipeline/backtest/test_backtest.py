@@ -136,3 +136,11 @@ def test_the_report_explains_mistakes_as_scored_and_shows_markup_as_text(backtes
     mistake = page.locator(".mistake", has=page.locator("h3", has_text=MARKUP))
     assert mistake.locator("blockquote").inner_text() == f"{text} card-hidden-1111"
     assert f"{scores[750]['decibans']:+.1f} dB" in mistake.locator("header").inner_text()
+
+
+def test_each_rule_gets_its_hits_and_precision(backtest):
+    records = payments()
+    config = '[[detectors.fraud.rules]]\nname = "large"\nwhen = "amount > 80"\ndecibans = 3'
+    hits = [one["label"] for one in records[100:] if one["amount"] > 80]
+    [rule] = backtest(records, "--measure-from", 101, config=config)[0]["rules"]
+    assert (rule["hits"], rule["precision"]) == (len(hits), hits.count("fraud") / len(hits))
