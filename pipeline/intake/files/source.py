@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Final, NamedTuple, cast
+from typing import IO, Any, Final, NamedTuple, cast
 
 from isal import igzip, isal_zlib
 
 from pipeline.errors import BadInput
 
 _GZIP_MAGIC: Final = b"\x1f\x8b"
+_DAMAGED_GZIP: Final[tuple[Any, ...]] = (EOFError, isal_zlib.error, igzip.BadGzipFile)
 _ID_DIGITS: Final = 12
 
 
@@ -88,7 +89,7 @@ class Source:
     def _failures(self) -> Iterator[None]:
         try:
             yield
-        except (EOFError, isal_zlib.error, igzip.BadGzipFile) as error:
+        except _DAMAGED_GZIP as error:
             raise BadInput(f"{self.name} is a damaged gzip file: {error}") from None
         except OSError as error:
             raise BadInput(f"cannot read {self.name}: {error.strerror or error}") from None
