@@ -30,6 +30,7 @@ _ORDINARY_SHARE: Final = 1 / 64  # a value is odd when fewer than this reach it
 _LEVELS: Final = 32
 _CODES_PER_LEVEL: Final = CODES // _LEVELS
 _STRAY_SPREADS: Final = 8
+_SPREAD_KEPT: Final = 0.9  # from one event to the next, since two times may be close by chance
 
 _HISTOGRAM: Final = np.dtype([("total", "f4"), ("counts", "f4", (_LEVELS,))])
 _FIELD: Final = np.dtype(
@@ -41,7 +42,7 @@ _CURRENCY: Final = np.dtype(
     align=True,
 )
 _STREAM: Final = np.dtype(
-    [("events", "i8"), ("times", "f8", (5,)), ("sizes", _HISTOGRAM)], align=True
+    [("events", "i8"), ("times", "f8", (5,)), ("spread", "f8"), ("sizes", _HISTOGRAM)], align=True
 )
 
 
@@ -71,8 +72,10 @@ def date(stream: Record, fact: Record) -> None:
     one = max(min(times[0], times[1]), min(times[2], times[3]))
     other = min(max(times[0], times[1]), max(times[2], times[3]))
     median = clamp(times[4], min(one, other), max(one, other))
+    spread = abs(one - other)
+    stream.spread = clamp(max(spread, _SPREAD_KEPT * stream.spread), 1.0, DAY)
     # A late event harms no count, so it gets more slack than one that would fade them early.
-    slack = (HOUR if fact.time > median else DAY) + _STRAY_SPREADS * abs(one - other)
+    slack = (HOUR if fact.time > median else DAY) + _STRAY_SPREADS * max(spread, stream.spread)
     fact.skew = 0.0 if abs(fact.time - median) <= slack else median - fact.time
 
 
