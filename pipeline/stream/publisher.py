@@ -8,7 +8,7 @@ from typing import Any, Final
 
 from aiokafka import AIOKafkaProducer, errors
 
-from pipeline.errors import Failure
+from pipeline.errors import BadInput, Failure
 from pipeline.settings.service import Environment
 from pipeline.stream.batch import Message
 from pipeline.stream.connection import hang_up, kafka_failure, kafka_options
@@ -20,8 +20,13 @@ SMALLEST_BATCH: Final = 256
 TOO_LARGE: Final = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
 
 
+class TooLarge(BadInput):
+    """The broker has refused a message that may not be shortened."""
+
+
 class Publisher:
-    def __init__(self, environment: Environment) -> None:
+    def __init__(self, environment: Environment, *, shorten: bool = True) -> None:
+        self._shorten = shorten
         self._environment, self._options = environment, kafka_options(environment)
         self._producer: Any = None
         # Reading a topic's limit takes a right that few grant, so refusals teach it.
@@ -60,13 +65,16 @@ class Publisher:
         producer, limit = await self._connected(), self._limits[topic]
         await producer.partitions_for(topic)
         loads = {number: _take(queue, limit) for number, queue in queues.items()}
-        batches = {number: _batch(producer, load, limit) for number, load in loads.items()}
+        cut = limit if self._shorten else None
+        batches = {number: _batch(producer, load, cut) for number, load in loads.items()}
         sent = [await producer.send_batch(one, topic, partition=n) for n, one in batches.items()]
         answers = await asyncio.gather(*sent, return_exceptions=True)
         for number, answer in zip(batches, answers, strict=True):
             if isinstance(answer, TOO_LARGE):
                 queues[number].extendleft(reversed(loads[number]))
                 await self.close()  # the refusal has left a gap in its sequence numbers
+                if len(loads[number]) == 1 and not self._shorten:
+                    raise TooLarge(f"it is larger than the max.message.bytes of {topic}")
                 if limit == SMALLEST_BATCH:
                     raise Failure(f"{topic} refuses even {limit} bytes; raise max.message.bytes")
                 smaller = min(batches[number].size() * 3 // 4, self._limits[topic])
@@ -96,9 +104,9 @@ def _take(queue: deque[Message], room: int) -> list[Message]:
     return load
 
 
-def _batch(producer: Any, load: list[Message], limit: int) -> Any:
+def _batch(producer: Any, load: list[Message], limit: int | None) -> Any:
     batch = producer.create_batch()
-    for message in (shortened(load[0], limit), *load[1:]):
+    for message in load if limit is None else (shortened(load[0], limit), *load[1:]):
         headers = list(message.headers)
         batch.append(key=message.key, value=message.value, timestamp=None, headers=headers)
     return batch

@@ -1,0 +1,60 @@
+"""Templates into responses. A page may load nothing, and run only the script that it came with."""
+
+import base64
+import hashlib
+from http import HTTPStatus
+from importlib.resources import files
+from typing import Final
+
+import jinja2
+from aiohttp import web
+from markupsafe import Markup
+
+from pipeline.phrases import frequency, percent
+
+_STYLE, _SCRIPT = (
+    (files("pipeline.review") / "templates" / name).read_text(encoding="utf-8")
+    for name in ("review.css", "review.js")
+)
+
+
+def _source(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+_HEADERS: Final = {
+    "Content-Security-Policy": (
+        f"default-src 'none'; style-src {_source(_STYLE)}; script-src {_source(_SCRIPT)}; "
+        "img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+_templates: Final = jinja2.Environment(
+    loader=jinja2.PackageLoader("pipeline.review"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals |= {"style": Markup(_STYLE), "script": Markup(_SCRIPT)}
+_templates.filters |= {
+    "percent": percent,
+    "frequency": frequency,
+    "signed": lambda decibans: f"{decibans:+.1f}".replace("-", "−"),
+    "money": "{:,.2f}".format,
+    "count": "{:,}".format,
+    "moment": "{:%Y-%m-%d %H:%M}".format,
+}
+
+
+def page(template: str, status: int = HTTPStatus.OK, **context: object) -> web.Response:
+    html = _templates.get_template(template).render(context)
+    return web.Response(text=html, status=status, content_type="text/html", headers=_HEADERS)
+
+
+def see_other(path: str) -> web.Response:
+    return web.Response(status=HTTPStatus.SEE_OTHER, headers={"Location": path})
