@@ -6,6 +6,8 @@ import kubernetes_validate
 import pytest
 import yaml
 
+from pipeline.settings.loading import settings_from
+from pipeline.worker.footprint import footprint
 from tests.servers.process import program
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
@@ -89,6 +91,13 @@ def test_the_bundled_redis_persists_never_evicts_and_has_the_workers_password(ev
     }
     password = secret["redis.conf"].split()[1]
     assert secret["DECIBAN_REDIS"] == f"redis://:{password}@shop-deciban-redis:6379/0"
+
+
+def test_the_bundled_redis_has_room_for_all_that_the_default_detectors_can_hold():
+    values = yaml.safe_load((DEPLOY / "helm" / "deciban" / "values.yaml").read_text())
+    workers = values["autoscaling"]["maxReplicas"]
+    most = sum(sum(footprint(one, workers)) for one in settings_from().detectors.values())
+    assert most < int(values["redis"]["maxmemory"].removesuffix("gb")) << 30
 
 
 def test_the_configuration_and_the_alert_rules_arrive_unchanged(everything):

@@ -39,10 +39,10 @@ redis:
   enabled: false
   url: "" # of your own Redis, if it holds no password; otherwise use `secret`
   image: redis:7.4-alpine
-  maxmemory: 2gb
-  storage: 10Gi
+  maxmemory: 8gb # above the most that two detectors with default settings can hold
+  storage: 30Gi
   storageClass: ""
   resources:
-    # Rewriting the append-only file can briefly double the memory.
-    requests: {cpu: 500m, memory: 4Gi}
-    limits: {memory: 4Gi}
+    # Rewriting the append-only file takes memory beyond maxmemory.
+    requests: {cpu: 500m, memory: 8Gi}
+    limits: {memory: 12Gi}
