@@ -58,6 +58,7 @@ def label_to_score(kafka: str, workers: int = 2) -> Iterator[tuple[str, Latency]
                         raise TimeoutError("a label changed no score within a minute")
                     time.sleep(0.005)
             delays.append(time.perf_counter() - started)
+            producer.flush()
         yield system.name, _summary(delays)
 
 
