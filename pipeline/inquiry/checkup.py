@@ -8,7 +8,7 @@ from typing import Final, Literal
 import msgspec
 
 from pipeline.errors import Failure
-from pipeline.inquiry.samples import Sample, missing_paths, samples_of
+from pipeline.inquiry.samples import Sample, missing_entities, missing_paths, samples_of
 from pipeline.intake.registry import SchemaRegistry
 from pipeline.intake.syntax import Record
 from pipeline.intake.wire import Unwrapper
@@ -16,6 +16,7 @@ from pipeline.replica.opening import open_replica, open_store
 from pipeline.settings.service import Settings
 from pipeline.stream.admin import Admin
 from pipeline.stream.following import recent
+from pipeline.worker.footprint import redis_risks
 from state.errors import StoreError
 
 Level = Literal["ok", "warning", "problem"]
@@ -68,7 +69,7 @@ def check_up(settings: Settings, names: list[str], records: int) -> Checkup:
 
 async def _check_redis(checkup: Checkup, settings: Settings, names: list[str]) -> None:
     async with open_store(settings, names[0]) as store:
-        risks = await store.risks()
+        risks = await redis_risks(settings, store)
         checkup.note("ok", "Redis", store.address)
     for risk in risks:
         checkup.note("warning", "Redis", risk)
@@ -110,5 +111,8 @@ def _check_records(
     if unreadable := sum(sample.problem is not None for sample in samples):
         level: Level = "problem" if unreadable == len(samples) else "warning"
         checkup.note(level, name, f"{unreadable} of the last {len(samples)} records cannot be read")
-    for warning in missing_paths(detector.fields, values):
+    for warning in (
+        *missing_paths(detector.fields, values),
+        *missing_entities(detector.rules, samples),
+    ):
         checkup.note("warning", name, warning)

@@ -16,6 +16,7 @@ from pipeline.intake.cards import mask_cards, without_digests
 from pipeline.intake.events import EventDecoder
 from pipeline.intake.fields import ROLES, Fields, is_read
 from pipeline.intake.syntax import Record
+from pipeline.settings.rule import Rule
 from pipeline.stream.batch import Batch, Incoming
 from scoring.ragged import to_strings
 
@@ -61,6 +62,14 @@ def missing_paths(fields: Fields, values: Sequence[Record]) -> Iterator[str]:
             close = difflib.get_close_matches(path, present, n=1)
             advice = f"; did you mean {close[0]}?" if close else ""
             yield f"none of these records has the field {path}{advice}"
+
+
+def missing_entities(rules: Sequence[Rule], samples: Sequence[Sample]) -> Iterator[str]:
+    """A warning for each rule that asks for the history of an entity that no record has."""
+    present = {"user", "similar_text", *(name for one in samples for name in one.entities)}
+    for rule in rules if any(one.read for one in samples) else ():
+        for entity in sorted(rule.entities() - present):
+            yield f"rule {rule.name!r}: none of these records has the entity {entity}"
 
 
 def _sample(place: str, events: Events, unread: list[str]) -> Sample:

@@ -143,7 +143,8 @@ def _values(names: tuple[str, ...], cells: Cells, path: str) -> Values:
     if path not in names:
         return Values(blank(count), np.full(count, np.nan))
     kinds, starts, stops, numbers = (part[names.index(path)] for part in cells[:4])
-    bounds = np.stack([starts, stops], axis=1)
+    bounds = np.empty((count, 2), np.int64)
+    bounds[:, 0], bounds[:, 1] = starts, stops
     bounds[(kinds == NULL) | (kinds == FLOAT)] = 0
     # Every other row of this column is a cell; those between are what lies between the cells.
     texts = take(Ragged(cells.data, bounds.ravel()), np.arange(0, 2 * count, 2))

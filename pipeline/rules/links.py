@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Final
 from urllib.parse import urlsplit
@@ -12,6 +11,7 @@ import numpy as np
 from pipeline.errors import BadInput
 from pipeline.intake.batches import Events
 from scoring import ragged
+from scoring.ragged import Array, Ragged
 
 MOST_LABELS: Final = 8  # of a listed host
 # Scripts that put no spaces between words are left out, so that a host ends where they start.
@@ -24,21 +24,32 @@ _LONGEST_LABEL: Final = 63
 _DOT, _SPACE = b". "
 
 
-def linked_hosts(events: Events) -> Iterator[tuple[int, list[str]]]:
-    """Each link's row, with its host and then the domains above that. A link needs no scheme."""
-    # A dot with no space after it is rare in prose, so most texts are never decoded.
-    data, offsets = events.texts
-    dots = np.flatnonzero(data[:-1] == _DOT)
-    dots = dots[(data[dots + 1] > _SPACE) & (data[dots + 1] != _DOT)]
-    owners = offsets.searchsorted(dots, side="right") - 1
-    rows = np.union1d(owners, np.flatnonzero(ragged.lengths_of(events.details)))
-    texts, details = (
-        ragged.to_strings(ragged.take(column, rows)) for column in (events.texts, events.details)
-    )
-    for row, text, facts in zip(rows.tolist(), texts, details, strict=True):
-        for host in _hosts_in(f"{text} {' '.join(_MAIL_LINK.findall(facts))}" if facts else text):
-            labels = [*map(_in_ascii, host.split(".")[-MOST_LABELS:])]
-            yield row, [".".join(labels[start:]) for start in range(len(labels))]
+def linked_hosts(events: Events) -> dict[str, list[int]]:
+    """Each host, with the rows that name it. A link needs no scheme."""
+    rows = np.flatnonzero(_has_inner_dot(events.texts) | (ragged.lengths_of(events.details) > 0))
+    hosts: dict[str, list[int]] = {}
+    if not len(rows):
+        return hosts
+    texts = ragged.to_strings(ragged.take(events.texts, rows))
+    if len(events.details.data):
+        details = ragged.to_strings(ragged.take(events.details, rows))
+        pairs = zip(texts, details, strict=True)
+        texts = [" ".join([text, *_MAIL_LINK.findall(facts)]) for text, facts in pairs]
+    for row, text in zip(rows.tolist(), texts, strict=True):
+        for word in _folded(text).split():
+            if "." in word:
+                for host in _HOST.findall(word):
+                    if "." in host:
+                        hosts.setdefault(host, []).append(row)
+    return hosts
+
+
+def domains_of(host: str) -> list[str]:
+    """A host as the lists keep it, and then each domain above it."""
+    labels = host.split(".")[-MOST_LABELS:]
+    if not host.isascii():
+        labels = [*map(_in_ascii, labels)]
+    return [".".join(labels[start:]) for start in range(len(labels))]
 
 
 def host_named(given: str) -> str:
@@ -52,9 +63,14 @@ def host_named(given: str) -> str:
     raise BadInput(f"{given!r} is not a host like example.com, of up to {MOST_LABELS} parts")
 
 
-def _hosts_in(text: str) -> set[str]:
-    words = [word for word in _folded(text).split() if "." in word]
-    return {host for host in _HOST.findall(" ".join(words)) if "." in host}
+def _has_inner_dot(texts: Ragged) -> Array:
+    """A dot with no space after it is rare in prose, so most texts need not be decoded."""
+    after = np.flatnonzero(texts.data[:-1] == _DOT) + 1
+    after = after[(texts.data[after] > _SPACE) & (texts.data[after] != _DOT)]
+    rows = texts.offsets.searchsorted(after, side="right") - 1
+    marks = np.zeros(len(texts.offsets) - 1, bool)
+    marks[rows[texts.offsets[rows] < after]] = True
+    return marks
 
 
 def _folded(text: str) -> str:

@@ -16,7 +16,7 @@ from pipeline.intake.cards import mask_cards
 from pipeline.intake.fields import entity_name, role_of
 from pipeline.replica.entries import Learning
 from pipeline.replica.replica import Replica
-from pipeline.rules.links import host_named
+from pipeline.rules.links import domains_of, host_named
 from pipeline.rules.lists import HOST_FIELD
 from scoring import ragged
 from scoring.building import USER_FIELD, entity_keys
@@ -60,10 +60,7 @@ async def change(
 
 def look_up(detector: Detector, field: str, value: str) -> Listed | None:
     """The entry that decides about a value: for a host, the most exact."""
-    entries = [value]
-    if field == HOST:
-        labels = host_named(value).split(".")
-        entries = [".".join(labels[start:]) for start in range(len(labels))]
+    entries = domains_of(host_named(value)) if field == HOST else [value]
     for entry, key in zip(entries, _keys(detector, field, entries), strict=True):
         for which, register in _registers(detector.notes).items():
             if (until := register.moments.get(key, -math.inf)) >= time.time():

@@ -1,5 +1,6 @@
 """Allow and block lists of users, entities and link hosts."""
 
+from itertools import chain
 from typing import Final
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from pipeline.detector.notes import Notes
 from pipeline.intake.batches import Events
 from pipeline.rules.adjustments import Adjustment, force
-from pipeline.rules.links import linked_hosts
+from pipeline.rules.links import domains_of, linked_hosts
 from scoring import ragged
 from scoring.building import entity_keys
 from scoring.cases import ALLOW, BLOCK, USER, Cases
@@ -50,14 +51,14 @@ def apply_lists(
 
 def _rows_with_blocked_links(notes: Notes, key: np.uint64, events: Events, now: float) -> Array:
     """An allowed host only makes an exception to a blocked domain: anyone can mention it."""
-    links = list(linked_hosts(events))
-    if not links:
+    hosts = linked_hosts(events)
+    if not hosts:
         return np.zeros(0, np.int64)
-    rows, domains = zip(*links, strict=True)
-    keys = entity_keys(key, HOST_FIELD, ragged.from_strings([d for of in domains for d in of]))
-    owners = np.repeat(np.arange(len(links)), [*map(len, domains)])
+    domains, rows = [*map(domains_of, hosts)], [*hosts.values()]
+    keys = entity_keys(key, HOST_FIELD, ragged.from_strings([*chain(*domains)]))
+    owners = np.repeat(np.arange(len(hosts)), [*map(len, domains)])
     blocked = notes.blocked.covers(keys, now)
     listed = np.flatnonzero(blocked | notes.allowed.covers(keys, now))
-    listed_links, most_exact = np.unique(owners[listed], return_index=True)
-    found: Array = np.array(rows)[listed_links[blocked[listed[most_exact]]]]
-    return found
+    listed_hosts, most_exact = np.unique(owners[listed], return_index=True)
+    blocked_hosts = listed_hosts[blocked[listed[most_exact]]].tolist()
+    return np.array([row for host in blocked_hosts for row in rows[host]], np.int64)

@@ -29,3 +29,11 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
         from pipeline.rules.conditions import parse  # slow to import
 
         return {name.path for name in parse(self.when).names if name.source == "record"}
+
+    def entities(self) -> set[str]:
+        """Those whose history its condition reads."""
+        from pipeline.rules.conditions import parse
+        from scoring.history.columns import split_name
+
+        columns = [name.path for name in parse(self.when).names if name.source == "history"]
+        return {entity for entity, _ in filter(None, map(split_name, columns))}

@@ -1,5 +1,6 @@
 """The most memory that a detector can take in Redis, from its settings."""
 
+from contextlib import suppress
 from typing import Final, NamedTuple
 
 from pipeline import limits
@@ -8,7 +9,10 @@ from pipeline.replica.patches import arrays_of
 from pipeline.replica.replica import SMALLEST_LOG_TO_FOLD
 from pipeline.replica.shelves import shelves_of
 from pipeline.settings.detector import DetectorSettings
+from pipeline.settings.service import Settings
 from pipeline.stream.courier import BACKLOG_BYTES
+from state.errors import StoreError
+from state.redis_store import RedisStore
 
 ALLOCATOR: Final = 1.3  # what Redis takes for each byte, with its size classes
 ROW_NUMBER_BYTES: Final = 4
@@ -35,3 +39,17 @@ def footprint(settings: DetectorSettings, workers: int = 1) -> Footprint:
         outbox=workers * 2 * BACKLOG_BYTES,  # the backlog, and the batch that fills it
     )
     return Footprint(*(int(part * ALLOCATOR) for part in contents))
+
+
+async def redis_risks(settings: Settings, store: RedisStore) -> list[str]:
+    """How this Redis could lose a model or run out of room, each with its remedy."""
+    risks = await store.risks()
+    with suppress(StoreError):  # as where INFO is forbidden
+        _, limit = await store.memory()
+        bound = sum(sum(footprint(one)) for one in settings.detectors.values())
+        if limit and limit < bound:
+            risks.append(
+                f"Redis may use {limit / 1e9:.1f} GB, and these settings can come to need "
+                f"{bound / 1e9:.1f} GB. Raise its maxmemory, or lower journal_megabytes."
+            )
+    return risks

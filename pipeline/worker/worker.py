@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import signal
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from typing import Final
 
 from pipeline.agents.app import running_agents
@@ -17,17 +17,12 @@ from pipeline.stream.cluster import LOOK_SECONDS, Cluster
 from pipeline.stream.publisher import Publisher
 from pipeline.web.server import Service, serving
 from pipeline.worker.crew import Crew
-from pipeline.worker.footprint import footprint
+from pipeline.worker.footprint import redis_risks
 from pipeline.worker.gauges import Gauges
 from pipeline.worker.health import Health, log
-from state.errors import StoreError
 from state.redis_store import RedisStore
 
 GAUGE_SECONDS: Final = 2.0
-TOO_SMALL: Final = (
-    "Redis may use %.1f GB, and these settings can come to need %.1f GB. "
-    "Raise its maxmemory, or lower journal_megabytes."
-)
 
 
 async def run_worker(settings: Settings) -> None:
@@ -79,13 +74,8 @@ async def run_worker(settings: Settings) -> None:
 
 async def _report_risks(settings: Settings, store: RedisStore, health: Health) -> None:
     async def report() -> None:
-        for risk in await store.risks():
+        for risk in await redis_risks(settings, store):
             log.warning(risk)
-        with suppress(StoreError):  # as where INFO is forbidden
-            _, limit = await store.memory()
-            bound = sum(sum(footprint(one)) for one in settings.detectors.values())
-            if limit and limit < bound:
-                log.warning(TOO_SMALL, limit / 1e9, bound / 1e9)
 
     while not await health.attempt("Redis", report):
         continue

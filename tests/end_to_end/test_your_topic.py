@@ -159,6 +159,9 @@ def running(newcomer):
     (newcomer.folder / "history.jsonl").write_text(lines)
     assert "large first order" in newcomer.run("backtest")
     newcomer.run("train")
+    model = newcomer.folder / "orders.model"
+    newcomer.worker.deciban("model", "export", model, "--detector", "orders")
+    newcomer.worker.deciban("model", "import", model, "--detector", "cautious")
     assert "deciban run\n" in blocks("sh")
     with newcomer.worker:
         yield newcomer
@@ -191,6 +194,9 @@ def test_check_names_each_mistake(newcomer, tmp_path):
         avro = {{topics = ["{newcomer.topic("shop.orders")}"], format = "registry"}}
         typo.topics = ["{newcomer.topic("shop.public.payments")}"]
         typo.fields.amount = "after.totl"
+        ruled.topics = ["{newcomer.topic("forum.comments")}"]
+        ruled.fields.text = "data.body"
+        ruled.rules = [{{name = "r", when = "history.ip_events_1h > 1", decibans = 1}}]
     """)
     wrong = {"DECIBAN_CONFIG": str(config), "DECIBAN_SCHEMA_REGISTRY": ""}
     away = f"redis://:hunter2@127.0.0.1:{free_port()}"
@@ -201,6 +207,7 @@ def test_check_names_each_mistake(newcomer, tmp_path):
         "absent does not exist",
         'set format = "registry"',
         "did you mean after.total?",
+        "rule 'r': none of these records has the entity ip",
     ):
         assert mistake in shown
     assert "hunter2" not in shown
@@ -218,18 +225,12 @@ def test_a_nested_avro_topic_yields_alerts_and_learns_from_labels(running):
     }
     assert alerts["stolen"]["fields"] == {"payment.total": 800, "buyer.country": "GB"}
 
-    def status():
-        return json.loads(running.run("status", "--json"))["detectors"]
-
     (running.folder / "chargebacks.csv").write_text("orderId\nstolen\n")
     running.run("send", "--detector orders")
-    for name, labels in (("orders", 3001), ("cautious", 1)):
-        wait_until(
-            lambda: running.worker.metric("deciban_model_labels", detector=name) == labels,  # noqa: B023
-            "the label",
-        )
-    shadow = status()["cautious"]
+    wait_until(lambda: running.worker.metric("deciban_model_labels") == 2 * 3001, "the label")
+    shadow = json.loads(running.run("status", "--json"))["detectors"]["cautious"]
     assert (shadow["shadow"]["paired_labels"], shadow["workers"], shadow["lag"]) == (1, 1, 0)
+    assert "cheaper than orders" in running.run("status", "--detector cautious")
 
 
 def test_debezium_is_read_from_the_latest_record_on(running):

@@ -1,6 +1,8 @@
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -10,6 +12,7 @@ from hypothesis import strategies as st
 from pipeline.commands.main import deciban
 from pipeline.detector.records import encode
 from pipeline.errors import BadInput
+from pipeline.settings.loading import settings_from
 from tests.pipeline.rules.scoring_rules import detector_with, names, rule, score
 
 # A condition, events for which it holds, and events for which it does not.
@@ -153,6 +156,14 @@ def test_a_wrong_condition_is_refused_by_the_name_of_its_rule(when, cause):
 def test_a_rule_needs_one_effect_and_a_name_of_its_own(toml):
     with pytest.raises(BadInput, match="'it'"):
         detector_with(toml)
+
+
+@pytest.mark.parametrize("page", ["rules.md", "shadow.md"])
+def test_the_settings_in_the_manual_are_accepted(page):
+    text = (Path(__file__).parents[3] / "docs" / page).read_text()
+    for toml in re.findall(r"```toml\n(.*?)```", text, re.S):
+        detectors = settings_from(toml).detectors.values()
+        assert any(one.rules or one.shadow_of for one in detectors)
 
 
 def test_without_rules_their_libraries_are_not_imported():

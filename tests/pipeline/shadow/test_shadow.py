@@ -45,12 +45,11 @@ def events(count, first=0):
 
 
 async def review(live, shadow, sent):
-    """People label what the live detector asks them to, and nothing else."""
+    """People label what the live detector asks them to, and the shadow learns it."""
     asked = live.read("deciban.alerts.spam") + live.read("deciban.audit.spam")
     truth = {str(event["id"]): event["bad"] for event in sent}
     labels = [{"id": record["id"], "label": truth[record["id"]]} for record in asked]
     labels.sort(key=lambda label: int(label["id"]))
-    await live.label(labels)
     await shadow.label(labels)
     return labels
 
@@ -88,7 +87,7 @@ def test_a_shadow_weighs_labels_by_the_live_detectors_chances():
             _,
         ):
             await live.send(sent := [*events(3000)])
-            await review(live, shadow, sent)
+            await live.label(await review(live, shadow, sent))
             models = [(await job.station.replica.refresh()).model for job in (live, shadow)]
             own = {record["decision"] for record in shadow.read("deciban.scores")}
             replica = shadow.station.replica
