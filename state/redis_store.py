@@ -15,6 +15,7 @@ from state.store import (
     ENTRY_WEIGHT,
     FORMAT,
     PAGE_BYTES,
+    Blob,
     Claim,
     Commit,
     Mark,
@@ -27,6 +28,7 @@ from state.store import (
 )
 
 PART_BYTES: Final = 1_000_000
+LONG_ROWS: Final = PAGE_BYTES // 4
 REPLY_BYTES: Final = 8_000_000
 STAGED_SECONDS: Final = 30  # from its last chunk: what a writer that died leaves soon goes
 MORE, LAST = b"+", b"."
@@ -81,17 +83,18 @@ class RedisStore:
         parts = [part for entry in commit.entries for part in _split(entry)]
         waiting = {name: label for name, label in commit.waiting.items() if label is not None}
         stamp = secrets.token_hex(6)
+        pieces, blobs = await self._stage_pieces(commit.pieces)
         head = await self._run(
             "commit",
             *parts,
-            *_blobs(commit.pieces),
+            *blobs,
             *commit.outbox.values(),
             *waiting.values(),
             seen=commit.seen,
             stamp=stamp,
             parts=len(parts),
             weight=sum(len(entry) + ENTRY_WEIGHT for entry in commit.entries),
-            shelves=[piece.shelf for piece in commit.pieces],
+            pieces=pieces,
             page_bytes=PAGE_BYTES,
             # Positions travel as text, since Lua's numbers are doubles.
             moves=[
@@ -202,14 +205,15 @@ class RedisStore:
     async def _install(
         self, snapshot: Snapshot, emptied: Sequence[str], pieces: Sequence[Piece], only_if_new: bool
     ) -> None:
+        described, blobs = await self._stage_pieces(pieces)
         await self._run(
             "install",
-            *_blobs(pieces),
+            *blobs,
             snapshot=snapshot,
             stamp=secrets.token_hex(6),
             format=FORMAT,
             emptied=emptied,
-            shelves=[piece.shelf for piece in pieces],
+            pieces=described,
             page_bytes=PAGE_BYTES,
             only_if_new=only_if_new,
         )
@@ -217,6 +221,22 @@ class RedisStore:
     async def _lease(self, lease: str, holder: str, seconds: float, when: str) -> bool:
         request = {"lease": lease, "holder": holder, "milliseconds": int(seconds * 1000)}
         return bool(await self._run("lease", when=when, **request))
+
+    async def _stage_pieces(self, pieces: Sequence[Piece]) -> tuple[list[object], list[Blob]]:
+        """The pieces as a script takes them. Long rows go ahead, and the script only renames."""
+        described, blobs, ahead = list[object](), list[Blob](), {}
+        for shelf, entries, rows in pieces:
+            staged = f"{self._base}staged:{secrets.token_hex(6)}" if len(rows) > LONG_ROWS else ""
+            described.append({"shelf": shelf, "staged": staged})
+            blobs += entries, b"" if staged else rows
+            if staged:
+                ahead[staged] = rows
+        if ahead:
+            async with self._client.pipeline(transaction=False) as together:
+                for key, rows in ahead.items():
+                    together.set(key, rows, ex=STAGED_SECONDS)
+                await self._ask(together.execute())
+        return described, blobs
 
     async def _read_hash(self, name: str) -> dict[str, bytes]:
         fields = await self._ask(self._client.hgetall(self._base + name))
@@ -227,17 +247,13 @@ class RedisStore:
         sources = [(folder / f"{part}.lua").read_text() for part in ("prelude", "shelves", name)]
         return self._client.register_script("\n".join(sources))
 
-    async def _run(self, script: str, /, *blobs: bytes, **request: object) -> Any:
+    async def _run(self, script: str, /, *blobs: Blob, **request: object) -> Any:
         arguments = [msgspec.json.encode(request), *blobs]
         return await self._ask(self._script(script)([self._meta], arguments))
 
     async def _ask(self, reply: Awaitable[Any]) -> Any:
         with connection.plain_errors(self.address):
             return await reply
-
-
-def _blobs(pieces: Sequence[Piece]) -> list[bytes]:
-    return [blob for piece in pieces for blob in (piece.entries, piece.rows)]
 
 
 def _split(entry: bytes) -> Iterator[bytes]:

@@ -11,9 +11,13 @@ import msgspec
 
 FORMAT: Final = 1
 LEARNER: Final = "learner"  # the lease whose holder alone may change what was learnt
-PAGE_BYTES: Final = 512 * 1024  # a page is closed before it would pass this
+PAGE_BYTES: Final = (
+    520_000  # the most that a page takes: just under one of Redis's allocation sizes
+)
 # Replaying an entry costs about as much as this many bytes, however short the entry is.
 ENTRY_WEIGHT: Final = 2048
+
+Blob = bytes | memoryview
 
 
 class Mark(NamedTuple):
@@ -68,7 +72,7 @@ class Piece(NamedTuple):
 
     shelf: Shelf
     entries: bytes
-    rows: bytes
+    rows: Blob
 
 
 class Span(NamedTuple):

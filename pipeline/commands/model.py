@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from pipeline.commands import terminal
-from pipeline.errors import BadInput
+from pipeline.errors import BadInput, Failure
+from pipeline.phrases import strength
 
 _which = click.option("--detector", metavar="NAME", help="Needed where several have learnt.")
 
@@ -92,6 +93,42 @@ def reset(detector: str, as_json: bool) -> None:
 
     asyncio.run(replace())
     _report(as_json, detector, 0, f"{detector} now has an empty model.")
+
+
+@model.command()
+@click.option("--top", type=click.IntRange(1), default=25, metavar="N", help="How many words.")
+@_which
+@terminal.json_option
+def words(top: int, detector: str | None, as_json: bool) -> None:
+    """Rank words by information gain: how much each one's presence tells about the label."""
+    import asyncio
+
+    from scoring.text.telling import TellingWord
+
+    from pipeline.inquiry.words import most_telling
+    from pipeline.replica.opening import only_trained, open_replica
+    from pipeline.settings.loading import load_settings
+    from scoring.odds import DECIBANS_PER_NAT
+
+    settings = load_settings()
+
+    async def rank() -> list[TellingWord]:
+        async with open_replica(
+            settings, detector or await only_trained(settings, "spam")
+        ) as replica:
+            return await most_telling(replica, top)
+
+    ranked = [(*word[:4], word.log_odds * DECIBANS_PER_NAT) for word in asyncio.run(rank())]
+    if as_json:
+        keys = ("word", "bad", "good", "bits", "decibans")
+        terminal.echo_json({"words": [dict(zip(keys, row, strict=True)) for row in ranked]})
+        return
+    if not ranked:
+        raise Failure("no stored event has a word that the model has learnt")
+    click.echo(f"{'word':24} {'bits':>7} {'in bad':>9} {'in good':>9} {'dB':>6}")
+    for word, bad, good, bits, decibans in ranked:
+        figures = f"{bits:7.4f} {bad:9,.0f} {good:9,.0f} {decibans:+6.1f}"
+        click.echo(f"{terminal.printable(word):24} {figures}  {strength(decibans)}")
 
 
 def _report(as_json: bool, detector: str, labels: int, sentence: str) -> None:

@@ -94,7 +94,13 @@ def rehearse() -> None:
         async with embedded("spam", settings) as job:
             await job.send([event, b"{"])
             for verdict in ("spam", "ham"):
-                await job.label([{"id": "1", "label": verdict}, {"user": "u", "label": verdict}])
-            await Replica("spam", job.station.settings, job.station.replica.store).refresh()
+                await job.label(
+                    [{"id": "1", "label": verdict, "kind": "k"}, {"user": "u", "label": verdict}]
+                )
+            detector = await Replica(
+                "spam", job.station.settings, job.station.replica.store
+            ).refresh()
+            batch = Batch.of([Incoming("", 0, 0, None, None, msgspec.json.encode(event))])
+            detector.undo(detector.score(detector.decoder.decode(batch.values, batch)[0]).undo)
 
     asyncio.run(play())

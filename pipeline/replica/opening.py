@@ -34,7 +34,7 @@ async def load_detector(settings: Settings, name: str) -> Detector:
         return await replica.refresh()
 
 
-async def only_trained(settings: Settings) -> str:
+async def only_trained(settings: Settings, preferred: str = "") -> str:
     """The one detector that a command can mean, when none is named."""
     stored, trained = [], []
     for name in settings.detectors:
@@ -45,6 +45,8 @@ async def only_trained(settings: Settings) -> str:
                 trained.append(name)
     if not stored:
         raise NoModel("deciban")
+    if preferred in trained:
+        return preferred
     if len(trained or stored) > 1:
         raise BadInput(f"add --detector with one of {', '.join(trained or stored)}")
     return (trained or stored)[0]

@@ -63,7 +63,7 @@ def pieces_of(shelf: Shelf, cases: Cases, rows: Ragged, notes: Array | int = 0) 
     _index(cases, entries)
     entries["length"], entries["note"] = lengths_of(rows), notes
     return [
-        Piece(shelf, entries[start:stop].tobytes(), rows.data[at:end].tobytes())
+        Piece(shelf, entries[start:stop].tobytes(), rows.data[at:end].data)
         for start, stop in _cuts(rows.offsets)
         for at, end in [(rows.offsets[start], rows.offsets[stop])]
     ]

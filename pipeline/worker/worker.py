@@ -1,7 +1,6 @@
 """Puts a worker together, runs it, and takes it apart on SIGTERM."""
 
 import asyncio
-import gc
 import signal
 from contextlib import AsyncExitStack
 from typing import Final
@@ -20,6 +19,7 @@ from pipeline.worker.crew import Crew
 from pipeline.worker.footprint import redis_risks
 from pipeline.worker.gauges import Gauges
 from pipeline.worker.health import Health, log
+from pipeline.worker.memory import settle_memory
 from state.redis_store import RedisStore
 
 GAUGE_SECONDS: Final = 2.0
@@ -62,7 +62,7 @@ async def run_worker(settings: Settings) -> None:
                 support.append(tasks.create_task(looking))
             # Compiling on the first batch would stall the heartbeats, and lose the partitions.
             await asyncio.to_thread(rehearse)
-            gc.freeze()  # all that was imported lives for good, and need never be scanned again
+            settle_memory()
             for shadow in shadows:
                 comparing = health.repeat("shadows", shadow.reconsider, RECONSIDER_SECONDS)
                 support.append(tasks.create_task(comparing))

@@ -1,6 +1,7 @@
 local failure, head = check_mark(request.seen)
 if failure then return failure end
 
+if not are_staged(request.pieces) then return refused('staged rows have expired') end
 for _, move in ipairs(request.moves) do
   local held = redis.call('HMGET', meta, 'epoch:' .. move.partition, 'position:' .. move.partition)
   if held[1] ~= move.epoch then return refused(move.partition .. ' has another owner') end
@@ -21,7 +22,7 @@ if request.parts > 0 then
   redis.call('HSET', meta, 'head', whole(head + request.parts))
   if request.learner ~= '' then redis.call('HSET', meta, 'taught', whole(head + request.parts)) end
 end
-for _, shelf in ipairs(request.shelves) do shelve(shelf) end
+for _, piece in ipairs(request.pieces) do shelve(piece) end
 for _, move in ipairs(request.moves) do
   redis.call('HSET', meta, 'position:' .. move.partition, move.to)
 end

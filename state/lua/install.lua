@@ -2,6 +2,7 @@ if request.only_if_new and redis.call('HEXISTS', meta, 'head') == 1 then
   redis.call('UNLINK', base .. 'snapshot:' .. request.snapshot[1])
   return
 end
+if not are_staged(request.pieces) then return refused('staged rows have expired') end
 if not is_whole(request.snapshot) then return refused('the staged snapshot is not whole') end
 
 -- A new stamp puts every running replica off the log, so each reloads before it commits again.
@@ -11,4 +12,4 @@ redis.call('UNLINK', log, stamps)
 redis.call('RPUSH', stamps, request.stamp)
 adopt_snapshot(request.snapshot, head, request.stamp)
 for _, name in ipairs(request.emptied) do empty_shelf(name) end
-for _, shelf in ipairs(request.shelves) do shelve(shelf) end
+for _, piece in ipairs(request.pieces) do shelve(piece) end

@@ -27,7 +27,7 @@ local function compact(key)
   end
 end
 
-local function page_with_room(name, size)
+local function page_with_room(name, size, alone)
   local page = number(name .. ':last')
   local rows = base .. name .. ':rows:' .. page
   local written = tonumber(redis.call('HGET', base .. name .. ':pages', 'rows:' .. page) or 0)
@@ -35,7 +35,8 @@ local function page_with_room(name, size)
   local now = tonumber(redis.call('TIME')[1])
   local opened = tonumber(redis.call('HGET', base .. name .. ':pages', 'time:' .. page) or now)
   -- A page expires whole, so a quiet stream must not keep one open for long.
-  if written == 0 or (held == written and held + size <= request.page_bytes and now - opened < 3600) then
+  local has_room = held == written and held + size <= request.page_bytes and now - opened < 3600
+  if written == 0 or (has_room and not alone) then
     return page, now, written == 0
   end
   compact(rows)
@@ -43,22 +44,36 @@ local function page_with_room(name, size)
   return redis.call('HINCRBY', meta, name .. ':last', 1), now, true
 end
 
-local function shelve(shelf)
+-- Long rows are staged under a key of their own beforehand, since Lua is slow to pass them on.
+local function are_staged(pieces)
+  for _, piece in ipairs(pieces) do
+    if piece.staged ~= '' and redis.call('EXISTS', piece.staged) == 0 then return false end
+  end
+  return true
+end
+
+local function shelve(piece)
+  local shelf, staged = piece.shelf, piece.staged ~= ''
   local name, seconds = shelf[1], shelf[4]
   local pages = base .. name .. ':pages'
   local index, rows = next_blob(), next_blob()
-  local page, now, is_new = page_with_room(name, #rows)
+  local size = staged and redis.call('STRLEN', piece.staged) or #rows
+  local page, now, is_new = page_with_room(name, size, staged)
+  if staged then
+    redis.call('PERSIST', piece.staged)
+    redis.call('RENAME', piece.staged, base .. name .. ':rows:' .. page)
+  end
   if is_new then
     redis.call('HSET', pages, 'time:' .. page, whole(now))
     if seconds > 0 then redis.call('HSET', meta, name .. ':seconds', whole(seconds)) end
   end
-  for _, side in ipairs({{'rows', rows, shelf[2]}, {'index', index, shelf[3]}}) do
-    local part, bytes, bound = side[1], side[2], side[3]
+  for _, side in ipairs({{'rows', rows, size, shelf[2]}, {'index', index, #index, shelf[3]}}) do
+    local part, bytes, added, bound = unpack(side)
     local key = base .. name .. ':' .. part .. ':' .. page
-    redis.call('APPEND', key, bytes)
+    if #bytes > 0 then redis.call('APPEND', key, bytes) end
     if is_new and seconds > 0 then redis.call('EXPIRE', key, whole(seconds + 3600)) end
-    redis.call('HINCRBY', pages, part .. ':' .. page, #bytes)
-    local held = redis.call('HINCRBY', meta, name .. ':' .. part, #bytes)
+    redis.call('HINCRBY', pages, part .. ':' .. page, added)
+    local held = redis.call('HINCRBY', meta, name .. ':' .. part, added)
     while is_new or held > bound do
       local first = number(name .. ':first_' .. part)
       local expired = redis.call('EXISTS', base .. name .. ':' .. part .. ':' .. first) == 0

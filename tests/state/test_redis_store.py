@@ -144,7 +144,7 @@ def test_a_user_with_few_rights_can_commit(tmp_path, open_store, prefix):
         store = open_store(server.url)
         start = store.begin()
         store.commit(Commit(start, [b"entry"], PIECES * 3))
-        assert store.shelf_use("journal").pages.stop == 2
+        assert store.shelf_use("journal").pages.stop == 3
         assert "does not allow INFO" in store.risks()[0]
 
 

@@ -1,0 +1,22 @@
+"""Tunes memory for a process that makes and drops megabytes with every batch."""
+
+import ctypes
+import gc
+import platform
+from typing import Final
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+_KEPT_BYTES: Final = 64 << 20
+_OBJECTS_BETWEEN_COLLECTIONS: Final = 200_000  # more than a batch makes; few are ever in cycles
+
+
+def settle_memory() -> None:
+    """Call it once all is imported: what exists by then is never scanned again."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    if platform.libc_ver()[0] == "glibc":
+        # Otherwise each batch's buffers go back to the system, and are faulted in anew.
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_TRIM_THRESHOLD, _KEPT_BYTES)
+        mallopt(_M_MMAP_THRESHOLD, _KEPT_BYTES // 4)
