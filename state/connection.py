@@ -26,7 +26,8 @@ def address_of(url: str) -> str:
 def connect(url: str, password: str = "") -> redis.Redis:
     """A client for `redis://`, `rediss://`, `unix://` or `redis[s]+sentinel://HOSTS/NAME[/DB]`."""
     options: dict[str, Any] = {
-        "socket_timeout": TIMEOUT_SECONDS,
+        # Callers wait under one timeout. The client's own costs a task for every command.
+        "socket_timeout": None,
         "socket_connect_timeout": 3,
         # A write that timed out may have happened, so the client must never repeat one.
         "retry": Retry(NoBackoff(), 0),
@@ -86,6 +87,8 @@ def _cause(error: Exception) -> str:
     """The client's message, without the settings or the arguments that some of them quote."""
     if isinstance(error, redis.sentinel.MasterNotFoundError):
         return "no master found"
+    if isinstance(error, TimeoutError):
+        return "it did not answer in time"
     if isinstance(error, OutOfMemoryError) or "'maxmemory'" in str(error):
         return "it is full. Raise its maxmemory"
     cause = str(error).rpartition("of pipeline caused error: ")[2]

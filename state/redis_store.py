@@ -1,5 +1,6 @@
 """The store in Redis. Whatever must be atomic is a script in `lua/`."""
 
+import asyncio
 import secrets
 from collections.abc import Awaitable, Iterator, Sequence
 from functools import cache
@@ -253,7 +254,8 @@ class RedisStore:
 
     async def _ask(self, reply: Awaitable[Any]) -> Any:
         with connection.plain_errors(self.address):
-            return await reply
+            async with asyncio.timeout(connection.TIMEOUT_SECONDS):
+                return await reply
 
 
 def _split(entry: bytes) -> Iterator[bytes]:

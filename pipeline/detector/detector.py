@@ -8,6 +8,7 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from pipeline.detector.notes import Notes
+from pipeline.detector.undo import LiveState, Undo, put_back
 from pipeline.intake.batches import Events
 from pipeline.intake.events import EventDecoder
 from pipeline.rules.adjustments import Adjustment as Adjustment
@@ -16,20 +17,13 @@ from pipeline.settings.detector import DetectorSettings
 from scoring import engine, ragged
 from scoring.building import CONTENT_FIELD, USER_FIELD, build_cases, entity_keys, short_hash
 from scoring.cases import LIVE, Cases
-from scoring.history.entities import undo_activity
 from scoring.lessons import LESSON
 from scoring.model import new_model
 from scoring.ragged import Array, Ragged
-from scoring.tables import leaves
 
 NO_LESSONS: Final = np.zeros(0, LESSON)
 MOST_KINDS: Final = 64
 MOST_FIELD_NAMES: Final = 4096
-
-
-class Undo(NamedTuple):
-    activity: Array
-    traffic: list[bytes]
 
 
 class Scored(NamedTuple):
@@ -50,11 +44,7 @@ class Detector:
         self.decoder = EventDecoder(settings.fields, self.card_key)
         self.field_names: dict[int, str] = {}
         self.learn_field_names([USER_FIELD, CONTENT_FIELD])
-        self._traffic = {
-            name: array.view(np.uint8).data
-            for name, array in leaves(self.model.live)
-            if isinstance(array, np.ndarray) and not name.startswith("activity")
-        }
+        self._live = LiveState(self.model.live)
 
     def score(self, events: Events, origin: int = LIVE) -> Scored:
         """Score a batch. Its events become history, unless the result is given to `undo`."""
@@ -63,15 +53,11 @@ class Detector:
         return Scored(events, cases, self.decide(events, cases), forgotten, undo)
 
     def undo(self, undo: Undo) -> None:
-        undo_activity(self.model.live.activity, undo.activity)
-        for array, before in zip(self._traffic.values(), undo.traffic, strict=True):
-            array[:] = before
+        self._live.restore(undo)
 
     def undo_decisions(self, undo: Undo) -> None:
         """The events stay history, and are as yet undecided."""
-        for (name, array), before in zip(self._traffic.items(), undo.traffic, strict=True):
-            if name.startswith("budgets"):
-                array[:] = before
+        put_back(undo.budgets)
 
     def cases_of(self, events: Events, origin: int) -> tuple[Cases, Array | None]:
         forgotten = self.forgotten(events.users, events.times)
@@ -94,9 +80,10 @@ class Detector:
 
     def weigh(self, cases: Cases, first: int = 0, lessons: Array = NO_LESSONS) -> Undo:
         """Find the evidence of the cases from `first` on, learning lessons as they fall due."""
-        undo = Undo(engine.new_undo(cases.mentions), list(map(bytes, self._traffic.values())))
-        engine.replay(self.model, cases, first, lessons, undo.activity)
-        return Undo(undo.activity[cases.mentions.offsets[first] :], undo.traffic)
+        activity = engine.new_undo(cases.mentions)
+        undo = self._live.save(activity[cases.mentions.offsets[first] :], len(cases.facts) - first)
+        engine.replay(self.model, cases, first, lessons, activity)
+        return undo
 
     def learn(self, cases: Cases, lessons: Array) -> None:
         self.weigh(cases, len(cases.facts), lessons)

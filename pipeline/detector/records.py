@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, Final, Literal
 
 import msgspec
@@ -18,6 +19,7 @@ from scoring.reasons import strongest
 
 MOST_REASONS: Final = 6  # pieces of evidence, besides the prior, the rules and the remainder
 DIGITS: Final = 4
+_HUNDREDTHS: Final = 100 * DECIBANS_PER_NAT
 
 
 class Reason(msgspec.Struct, frozen=True, gc=False):
@@ -110,9 +112,17 @@ def reasons_of(
     priors, totals = cases.facts["prior"].tolist(), log_odds(cases.facts).tolist()
     explained = []
     for row, (prior, evidence, total) in enumerate(zip(priors, pieces, totals, strict=True)):
-        terms = [(f"base rate {percent(sigmoid(prior))}", prior), *evidence]
-        terms += [(one.name, float(one.log_odds[row])) for one in adjustments if one.applies[row]]
-        reasons = [Reason(name, round(term * DECIBANS_PER_NAT, 2)) for name, term in terms]
+        terms = [(_prior_name(prior), prior), *evidence]
+        for one in adjustments:
+            if one.applies[row]:
+                terms.append((one.name, float(one.log_odds[row])))
+        # round(x, 2) goes by way of decimal text, at several times the cost.
+        reasons = [Reason(name, round(term * _HUNDREDTHS) / 100) for name, term in terms]
         rest = total * DECIBANS_PER_NAT - sum([reason.decibans for reason in reasons])
         explained.append([*reasons, Reason("other evidence", round(rest, DIGITS))])
     return explained
+
+
+@lru_cache(maxsize=64)
+def _prior_name(prior: float) -> str:
+    return f"base rate {percent(sigmoid(prior))}"

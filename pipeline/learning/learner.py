@@ -7,9 +7,10 @@ from typing import Any, Final
 import msgspec
 import numpy as np
 
-from pipeline.detector.detector import Detector, Scored, Undo
+from pipeline.detector.detector import Detector, Scored
 from pipeline.detector.notes import NoteChanges
 from pipeline.detector.replay import Taught
+from pipeline.detector.undo import Undo
 from pipeline.intake.batches import BAD, NO_LABEL, Events, Label
 from pipeline.intake.events import select
 from pipeline.learning.archive import Archive, lacking

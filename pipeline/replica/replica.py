@@ -6,7 +6,8 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, Final
 
-from pipeline.detector.detector import Detector, Undo
+from pipeline.detector.detector import Detector
+from pipeline.detector.undo import Undo
 from pipeline.errors import Failure
 from pipeline.replica import entries, snapshots
 from pipeline.replica.entries import Entry
