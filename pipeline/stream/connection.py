@@ -1,6 +1,7 @@
 """Reaching Kafka. aiokafka and kafka-python take the same options."""
 
 import asyncio
+import logging
 import ssl
 from contextlib import suppress
 from typing import Any
@@ -9,6 +10,20 @@ from pipeline.errors import BadInput, Failure
 from pipeline.settings.service import Environment
 
 _hanging_up: set[asyncio.Task[None]] = set()  # the loop keeps only weak references
+
+
+class _BootstrapCause(logging.Handler):
+    """kafka-python times out on a wrong password or certificate, and only logs why."""
+
+    latest = ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if str(record.msg).startswith("Bootstrap connection") and isinstance(record.args, tuple):
+            self.latest = str(record.args[1])
+
+
+_bootstrap_cause = _BootstrapCause()
+logging.getLogger("kafka.net.manager").addHandler(_bootstrap_cause)
 
 
 def kafka_options(environment: Environment) -> dict[str, Any]:
@@ -30,6 +45,8 @@ def kafka_options(environment: Environment) -> dict[str, Any]:
 
 def kafka_failure(environment: Environment, error: BaseException, doing: str = "") -> Failure:
     cause = str(error) or type(error).__name__
+    if "Unable to bootstrap from [" in cause:
+        cause = _bootstrap_cause.latest or "it does not answer"
     if environment.kafka_password:
         cause = cause.replace(environment.kafka_password, "…")
     address = environment.kafka.rpartition("@")[2]

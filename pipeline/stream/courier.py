@@ -35,7 +35,7 @@ def parcel_of(origin: str, messages: Sequence[Message]) -> Parcel:
     encoded = msgspec.msgpack.encode(messages)
     if len(encoded) > LARGEST_BATCH:
         # What no topic will take need not rest in Redis.
-        messages = [shortened(one) if one.headers else one for one in messages]
+        messages = [*map(shortened, messages)]
         encoded = msgspec.msgpack.encode(messages)
     return Parcel(f"{origin}|{secrets.token_hex(8)}", messages, encoded)
 

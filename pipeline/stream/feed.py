@@ -53,6 +53,7 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
         self._in_flight = asyncio.Lock()
         self._has_assignment, self.reading = not subscription.shared, False
         session = durations.seconds(cluster.settings.kafka.session_timeout)
+        self._rebalance_seconds = 3 * session + 20
         self._consumer = AIOKafkaConsumer(
             **kafka_options(cluster.settings.environment),
             group_id=subscription.group,
@@ -143,7 +144,9 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def _fetch(self) -> Any:
         try:
-            return await get_runs(self._consumer, POLL_MS)
+            # It waits out a rebalance, which never ends if aiokafka's coordinating task has died.
+            async with asyncio.timeout(self._rebalance_seconds):
+                return await get_runs(self._consumer, POLL_MS)
         except errors.NoOffsetForPartitionError:
             self._claimed_at_load = None
         except errors.OffsetOutOfRangeError as error:
