@@ -18,7 +18,7 @@ async def as_learner(replica: Replica) -> AsyncIterator[Learner]:
     seconds = 12 * LEASE_SECONDS
 
     async def renew() -> None:
-        while await store.hold(LEARNER, holder, seconds):
+        while await store.renew(LEARNER, holder, seconds):
             await asyncio.sleep(LEASE_SECONDS)
 
     await store.hold(LEARNER, holder, seconds, seize=True)

@@ -20,6 +20,11 @@ class Waiter(msgspec.Struct, frozen=True, array_like=True, gc=False):
     deadline: float
     turn: int  # keeps the labels' order across a change of learner
 
+    @property
+    def name(self) -> str:
+        """A place alone comes round again when the topic is made again."""
+        return f"{self.record.place}#{self.turn}"
+
 
 decode: Final = msgspec.msgpack.Decoder(Waiter).decode
 
@@ -29,7 +34,7 @@ class WaitingRoom:
 
     def __init__(self, stored: Mapping[str, bytes]) -> None:
         in_turn = sorted(map(decode, stored.values()), key=lambda waiter: waiter.turn)
-        self._waiters = {waiter.record.place: waiter for waiter in in_turn}
+        self._waiters = {waiter.name: waiter for waiter in in_turn}
         self._bytes = sum(len(waiter.record.value or b"") for waiter in in_turn)
         self._turn = in_turn[-1].turn if in_turn else 0
         self._ids: Array | None = None
@@ -45,9 +50,9 @@ class WaitingRoom:
     def admit(self, told: Told, hashed_id: int, record: Incoming, seconds: float) -> None:
         self._turn += 1
         waiter = Waiter(told, hashed_id, record, time.time() + seconds, self._turn)
-        self._waiters[record.place], self._ids = waiter, None
+        self._waiters[waiter.name], self._ids = waiter, None
         self._bytes += len(record.value or b"")
-        self.changes[record.place] = msgspec.msgpack.encode(waiter)
+        self.changes[waiter.name] = msgspec.msgpack.encode(waiter)
 
     def call(self, is_wanted: Callable[[Array], Array]) -> list[Waiter]:
         """Take out those whose ids are marked."""
@@ -75,7 +80,7 @@ class WaitingRoom:
     def _dismiss(self, waiters: Iterable[Waiter]) -> list[Waiter]:
         dismissed = list(waiters)
         for waiter in dismissed:
-            del self._waiters[waiter.record.place]
+            del self._waiters[waiter.name]
             self._bytes -= len(waiter.record.value or b"")
-            self.changes[waiter.record.place], self._ids = None, None
+            self.changes[waiter.name], self._ids = None, None
         return dismissed

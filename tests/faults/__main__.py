@@ -12,7 +12,7 @@ from tests.faults.suite import run_suite
 
 @click.command()
 @click.option("--seed", default=0)
-@click.option("--rounds", default=8, help=f"Each has all {len(FAULTS)} faults.")
+@click.option("--rounds", default=7, help=f"Each has all {len(FAULTS)} faults.")
 @click.option("--events", default=5_000_000, help="At least this many.")
 @click.option("--per-second", default=6000)
 @click.option("--lost-seconds", is_flag=True, help="Measure a Redis that loses its last second.")

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from pipeline.learning.learner import LEASE_SECONDS
+from state.connection import TIMEOUT_SECONDS
 from tests.faults import saboteur
 from tests.faults.rig import SESSION_SECONDS
 from tests.servers import wait_until
@@ -58,9 +59,8 @@ def add_a_partition(rig, _):
     rig.topics.add_partition(rig.names.events[0])
 
 
-def delete_the_topic(rig, _):
-    """The workers make it again, with six partitions. What it held unread would be gone."""
-    [topic] = rig.names.events
+def delete(topic, rig, _):
+    """The workers make it again, without the partitions added. What it held unread is gone."""
     with rig.load.paused():
         rig.wait_until_drained(topic)
         rig.topics.delete(topic)
@@ -85,6 +85,20 @@ def fill_redis(rig, _):
         client.config_set("maxmemory", 0)
 
 
+def freeze(server, seconds, rig, _):
+    """Requests time out, and are carried out later all the same."""
+    getattr(rig, server).pause()
+    time.sleep(seconds)
+    getattr(rig, server).resume()
+
+
+def kill_every_worker(rig, _):
+    for worker in rig.workers:
+        worker.kill()
+    for worker in rig.workers:
+        worker.start(wait=False)
+
+
 def kill_kafka(rig, _):
     rig.kafka.kill()
     rig.kafka.start()
@@ -107,7 +121,7 @@ def lose_a_second_of_redis(rig, _):
 
 
 STEPS = (*saboteur.BATCH_STEPS, *saboteur.LEARNING_STEPS, *saboteur.SNAPSHOT_STEPS)
-FAULTS = {
+QUICK_FAULTS = {
     **{f"SIGKILL when {step}": partial(kill_at, step) for step in STEPS},
     "pause before a commit": partial(pause_at, "scored", SESSION_SECONDS),
     "pause of the learner": partial(pause_at, "taught", LEASE_SECONDS),
@@ -118,8 +132,14 @@ FAULTS = {
     "rolling restart": restart_each_worker,
     "worker added and one removed": add_and_remove_a_worker,
     "partition added": add_a_partition,
-    "topic deleted and made again": delete_the_topic,
+    "topic deleted and made again": partial(delete, "deciban.messages"),
     "Redis killed": kill_redis,
     "Redis full": fill_redis,
     "Kafka killed": kill_kafka,
+}
+FAULTS = QUICK_FAULTS | {
+    "every worker killed": kill_every_worker,
+    "labels topic deleted and made again": partial(delete, "deciban.labels.spam"),
+    "Redis frozen": partial(freeze, "redis", TIMEOUT_SECONDS + 1),
+    "Kafka frozen": partial(freeze, "kafka", 8),
 }

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from pipeline.learning.catalogue import Catalogue
-from pipeline.learning.ledger import NOTE
+from pipeline.learning.ledger import Ledger
 from scoring import ragged
 from scoring.hashing import hash_strings
 from tests.faults.load import BROKEN_EVERY
@@ -84,10 +83,10 @@ def _examine_dead_letters(rig, findings):
 
 async def _examine_model(rig, replica, findings):
     load, model = rig.load, (await replica.refresh()).model
-    ledger = Catalogue(replica.store, replica.shelves.ledger, with_notes=True)
+    ledger = Ledger(replica.store, replica.shelves.ledger)
     await ledger.follow()
-    cards = ledger.find(hash_strings(model.key, ragged.from_strings([*load.standing])))
-    stored = np.where(cards >= 0, ledger.notes[cards].view(NOTE)["label"], -1)
+    ids = hash_strings(model.key, ragged.from_strings([*load.standing]))
+    stored = ledger.standing(ids)["label"]
     kinds = Counter(load.standing.values())
     scored = load.sent - len(range(1, load.sent, BROKEN_EVERY)) + load.carried
     fresh = digest_of(model).items()

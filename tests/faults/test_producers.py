@@ -133,6 +133,18 @@ def test_records_that_compress_a_thousandfold_do_not_fill_the_workers_memory(sit
     assert worker.peak_bytes() < 1e9
 
 
+def test_a_label_that_waits_outlasts_its_topic(site):
+    worker, labels = site.worker(), f"{site.prefix}.labels.spam"
+    site.topics.send(labels, [b'{"id": "a", "label": "spam"}'])
+    wait_until(lambda: worker.metric("deciban_waiting_labels"), "the first label")
+    site.topics.delete(labels)
+    wait_until(lambda: "made again" in worker.log.read_text(), "the new topic")
+    site.topics.send(labels, [b'{"id": "b", "label": "spam"}'])
+    wait_until(lambda: worker.metric("deciban_waiting_labels") == 2, "both, at the same offset")
+    site.send("a", "b")
+    wait_until(lambda: worker.metric("deciban_model_labels") == 2, "both to be learnt")
+
+
 def test_records_that_retention_took_unread_are_reported(site):
     worker = site.worker()
     site.send("read")
