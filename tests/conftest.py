@@ -8,6 +8,7 @@ import pytest
 
 from tests.servers import Prometheus
 from tests.servers.provide import kafka_address, redis_address
+from tests.servers.registry import Registry
 
 
 @pytest.fixture(scope="session")
@@ -22,6 +23,13 @@ def redis_url(tmp_path_factory):
     """A Redis that all tests share. Start a `tests.servers.Redis` for one to break."""
     with redis_address(tmp_path_factory.mktemp("redis")) as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def registry(tmp_path_factory):
+    """A schema registry that all tests share, since it is slow to start."""
+    with Registry(tmp_path_factory.mktemp("registry")) as registry:
+        yield registry
 
 
 @pytest.fixture

@@ -53,11 +53,11 @@ _OPTIONS: Final[dict[tuple[str, str], dict[str, Any]]] = {
     ("--quotes/--no-quotes", "quotes"): {"default": None, "help": "Quotes enclose cells."},
     ("--skip-lines", "skip_lines"): {
         "type": click.IntRange(0, 1_000_000),
-        "default": 0,
         "metavar": "N",
-        "help": "Pass over a title.",
+        "help": "The lines above the header.",
     },
     ("--decimal", "decimal"): {"type": click.Choice(".,"), "help": "The mark before the cents."},
+    ("--day-first/--month-first", "day_first"): {"default": None, "help": "In 02/01/2027."},
     ("--time-format", "time_format"): {"metavar": "FORMAT", "help": "Such as '%d/%m/%Y %H:%M'."},
     ("--skip-bad-rows", "skip_bad_rows"): {"is_flag": True, "help": "Name each one, and go on."},
 }
@@ -93,7 +93,8 @@ def open_input(request: FileRequest, settings: Settings, *, events: bool = True)
 
     names = [request.detector] if request.detector else settings.detectors
     candidates = [settings.detector(name).fields for name in names]
-    with open_file(request.name, FileOptions(**request.options)) as file:
+    tell = functools.partial(click.echo, err=True)
+    with open_file(request.name, FileOptions(**request.options), tell) as file:
         file.on_skip = lambda message: click.echo(f"skipped {message}", sys.stderr)
         if events and not any(file.has_events(file.roles(one).fields) for one in candidates):
             advice = "name one with --map text=COLUMN or --map amount=COLUMN"

@@ -11,7 +11,7 @@ from scoring.kernel import inlined, inner, kernel
 from scoring.ragged import Array, copy_into
 
 # What a column holds. Those from TIME on are numbers, and the others are strings.
-NAME, CATEGORY, POSSIBLE_CATEGORY, TEXT, MAIL, TIME, MONEY, FACTOR = range(8)
+NAME, CODE, CATEGORY, POSSIBLE_CATEGORY, TEXT, MAIL, TIME, MONEY, FACTOR = range(9)
 
 # What was found in a row, as bits. UNUSUAL is a string that Python has to read as a number.
 PRESENT, ABSENT, CARD, UNUSUAL, WRONG_TYPE, TOO_LONG, IMPOSSIBLE = (1 << bit for bit in range(7))
@@ -59,6 +59,9 @@ def check_cells(
                     amount_source == NO_SOURCE or kinds[amount_source, row] == NULL
                 ):
                     continue
+                if NAME < holds < TEXT:
+                    start, stop = unspaced(text, 0, len(text))
+                    text = text[start:stop]
                 found = _check_string(holds, kind, text)
                 mark |= found
                 if found & PRESENT and len(text):
@@ -73,11 +76,20 @@ def check_cells(
 
 
 @inlined
+def unspaced(data: Array, start: int, stop: int) -> tuple[int, int]:
+    while start < stop and data[stop - 1] <= _SPACE:
+        stop -= 1
+    while start < stop and data[start] <= _SPACE:
+        start += 1
+    return start, stop
+
+
+@inlined
 def _check_string(holds: int, kind: int, text: Array) -> int:
     if holds >= TEXT:
         fits, longest = kind == STRING, TEXT_BYTES if holds == TEXT else RECORD_BYTES
     else:
-        fits = kind in (STRING, INTEGER) or (kind == BOOLEAN and holds != NAME)
+        fits = kind in (STRING, INTEGER) or (kind == BOOLEAN and holds >= CATEGORY)
         longest = NAME_BYTES
     if holds == POSSIBLE_CATEGORY and (not fits or len(text) > ENTITY_BYTES or _is_decimal(text)):
         return 0

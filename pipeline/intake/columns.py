@@ -18,6 +18,7 @@ _FAULTY: Final = checks.WRONG_TYPE | checks.TOO_LONG | checks.IMPOSSIBLE
 _NEEDS_A_LOOK: Final = _FAULTY | checks.UNUSUAL | checks.CARD
 _EXPECTED: Final = {
     checks.NAME: "a string or an integer",
+    checks.CODE: "a string or an integer",
     checks.CATEGORY: "a string, an integer or a boolean",
     checks.TEXT: "a string",
     checks.MAIL: "a string",

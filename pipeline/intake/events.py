@@ -115,7 +115,7 @@ class EventDecoder:
             column(checks.MAIL, *(name for name in names if roles[name] == "email")),
             column(checks.TEXT),
             column(checks.MONEY, *fields.paths("amount")),
-            column(checks.NAME, *fields.paths("currency")),
+            column(checks.CODE, *fields.paths("currency")),
             column(checks.FACTOR, *fields.paths("bayes_factor")),
             *(column(category, *entities[name]) for name in self._entities),
         ]

@@ -20,7 +20,6 @@ from confluent_kafka.serialization import MessageField, SerializationContext
 from kafka import KafkaAdminClient
 
 from tests.servers import Worker, free_port, wait_until
-from tests.servers.registry import Registry
 from tests.servers.worker import DECIBAN
 
 PAGE = (Path(__file__).parents[2] / "docs" / "your-topic.md").read_text()
@@ -144,13 +143,12 @@ def comment(name, body):
 
 
 @pytest.fixture(scope="module")
-def newcomer(tmp_path_factory, kafka, redis_url):
-    with Registry(tmp_path_factory.mktemp("registry")) as registry:
-        newcomer = Newcomer(tmp_path_factory.mktemp("newcomer"), kafka, redis_url, registry)
-        newcomer.place(EXAMPLE)
-        newcomer.produce("shop.public.payments", change("old", "500.00"))
-        newcomer.produce("forum.comments", comment("c-0", "\x1b[2J 4111 1111 1111 1111"), b"{")
-        yield newcomer
+def newcomer(tmp_path_factory, kafka, redis_url, registry):
+    newcomer = Newcomer(tmp_path_factory.mktemp("newcomer"), kafka, redis_url, registry)
+    newcomer.place(EXAMPLE)
+    newcomer.produce("shop.public.payments", change("old", "500.00"))
+    newcomer.produce("forum.comments", comment("c-0", "\x1b[2J 4111 1111 1111 1111"), b"{")
+    return newcomer
 
 
 @pytest.fixture(scope="module")

@@ -13,16 +13,16 @@ from pipeline.errors import BadInput
 from pipeline.intake.cells import Cells, cells_of
 from pipeline.intake.faults import Faults, Unreadable
 from pipeline.intake.fields import Fields
-from pipeline.intake.files.dialects import column_names, dialect_of, is_header
+from pipeline.intake.files.dialects import column_names, dialect_of, first_rows, is_header
 from pipeline.intake.files.options import FileOptions
 from pipeline.intake.files.source import Opened, Source
-from pipeline.intake.files.table import NOT_UTF8, SAMPLE_ROWS, STRETCH_BYTES, Stretch
+from pipeline.intake.files.table import NOT_UTF8, SAMPLE_ROWS, STRETCH_BYTES, Stretch, Tell
 from pipeline.intake.files.tidying import blank_nulls, tidy_cells
+from pipeline.intake.files.titles import is_blank, is_total, is_units, title_height
 
 _BLOCK_SIZE: Final = 64 * limits.KIB
 _LINE_END: Final = re.compile(r"\r\n?|\n")
 _UNDECODED: Final = re.compile("[\udc80-\udcff]")
-_TOTALS: Final = ("total", "totals", "grand total", "sum")
 
 Row = tuple[str, ...]  # the garbage collector soon stops visiting a tuple, but never a list
 
@@ -47,21 +47,32 @@ class _Blocks:
 class Delimited:
     place = "line"
 
-    def __init__(self, source: Source, options: FileOptions) -> None:
+    def __init__(self, source: Source, options: FileOptions, tell: Tell) -> None:
         csv.field_size_limit(limits.RECORD_BYTES)
-        self._source, self._skip = source, options.skip_lines
+        self._source, self._skip, self._tell = source, options.skip_lines or 0, tell
         with source.open() as opened:
-            self._dialect = dialect_of(self._text(opened).read(STRETCH_BYTES), options)
-        self.form = "TSV" if self._dialect["delimiter"] == "\t" else "CSV"
+            head = self._text(opened).read(STRETCH_BYTES)
+        self._dialect = dialect_of(head, options)
+        self.delimiter: str = self._dialect["delimiter"]
+        self.form = "TSV" if self.delimiter == "\t" else "CSV"
+        if options.skip_lines is None and options.header is not False:
+            self._skip_title(head)
         with source.open() as opened:
-            rows, _ = next(self._numbered_rows(opened), ([], []))
-        rows = [row for row in rows[:SAMPLE_ROWS] if not _is_blank(row)] or [()]
-        if len(rows[0]) > limits.FIELDS:
+            rows, lines = next(self._numbered_rows(opened), ([], []))
+        filled = [at for at, row in enumerate(rows[:SAMPLE_ROWS]) if not is_blank(row)]
+        top = [rows[at] for at in filled] or [()]
+        if len(top[0]) > limits.FIELDS:
             raise BadInput(f"{source.name} has over {limits.FIELDS} columns")
-        self._has_header = is_header(rows) if options.header is None else options.header
-        self._names = column_names(rows[0] if self._has_header else [""] * len(rows[0]))
+        has_header = bool(filled) and (is_header(top) if options.header is None else options.header)
+        self._header = top[0] if has_header else None
+        self._names = column_names(self._header or [""] * len(top[0]))
+        self._units_line = None
+        if has_header and len(top) > 2 and is_units(top[1]):
+            self._units_line = lines[filled[1]]
+            tell(f"Passing over the units on line {self._units_line}.")
+        rows, _ = self._of_data(top, [lines[at] for at in filled] or [0])
         self.sample = {
-            name: [cell for row in rows[self._has_header :] if (cell := "".join(row[at : at + 1]))]
+            name: [cell for row in rows if (cell := "".join(row[at : at + 1]))]
             for at, name in enumerate(self._names)
         }
 
@@ -70,19 +81,36 @@ class Delimited:
 
     def stretches(self, fields: Fields) -> Iterator[Stretch]:
         texts = {path for role in ("subject", "text", "email") for path in fields.paths(role)}
-        header_ahead = self._has_header
         with self._source.open() as opened:
             for rows, lines in self._numbered_rows(opened):
                 faults: Faults = {}
-                if header_ahead or not self._is_regular(rows):
-                    filled = [at for at, row in enumerate(rows) if not _is_blank(row)]
-                    filled, header_ahead = filled[header_ahead:], header_ahead and not filled
-                    rows, lines = [rows[at] for at in filled], [lines[at] for at in filled]
+                if not self._is_regular(rows):
+                    rows, lines = self._of_data(rows, lines)
                     faults = self._even_out(rows)
                 cells = self._cells(rows, lines)
                 tidy_cells(cells, [name in texts for name in self._names])
                 blank_nulls(cells, self._names, fields)
                 yield Stretch(self._names, cells, faults, lines, opened.share_read())
+
+    def _skip_title(self, head: str) -> None:
+        rows, lines = first_rows(head, self._dialect)
+        height = title_height(rows)
+        self._skip = lines[height]
+        if not all(map(is_blank, rows[:height])):
+            self._tell(
+                f"Reading from the header on line {self._skip + 1}; --skip-lines changes it."
+            )
+
+    def _of_data(self, rows: list[Row], lines: Sequence[int]) -> tuple[list[Row], Sequence[int]]:
+        """Without blank rows, units, totals and the header, which joined files repeat."""
+        kept = [
+            at
+            for at, row in enumerate(rows)
+            if not is_blank(row) and row != self._header and lines[at] != self._units_line
+        ]
+        if kept and is_total(rows[kept[-1]]):
+            self._tell(f"Passing over the totals on line {lines[kept.pop()]}.")
+        return [rows[at] for at in kept], [lines[at] for at in kept]
 
     def _text(self, opened: Opened) -> io.TextIOWrapper:
         # Bytes that are not UTF-8 are carried along, so that their line can be named.
@@ -111,23 +139,22 @@ class Delimited:
             yield rows, numbers or _first_lines(rows, first)[:-1]
 
     def _is_regular(self, rows: list[Row]) -> bool:
-        """A quick test. Blank rows and totals start with a blank cell or end the file."""
+        """A quick test. Blank rows, units and totals start with a blank cell or end the file."""
         return (
             set(map(len, rows)) == {len(self._names)}
             and all(map(str.strip, map(itemgetter(0), rows)))
-            and not _is_total(rows[-1])
+            and self._header not in rows
+            and not is_total(rows[-1])
         )
 
     def _even_out(self, rows: list[Row]) -> Faults:
         width, faults = len(self._names), {}
         for at, row in enumerate(rows):
-            if len(row) < width or not _is_blank(row[width:]):
+            if len(row) < width or not is_blank(row[width:]):
                 message = f"it has {len(row)} cells, and the first row has {width}"
                 hint = "" if len(row) < width else "; to pass over a title, add --skip-lines N"
                 faults[at] = Unreadable("bad_row", message + hint)
             rows[at] = row[:width]
-        if rows and _is_total(rows[-1]):
-            faults[len(rows) - 1] = Unreadable("bad_row", "it is a row of totals")
         return faults
 
     def _cells(self, rows: list[Row], lines: Sequence[int]) -> Cells:
@@ -150,11 +177,3 @@ def _first_lines(rows: list[Row], first: int) -> list[int]:
     """The line on which each row starts, and then the line after them."""
     heights = (1 + len(_LINE_END.findall(",".join(row))) for row in rows)
     return list(accumulate(heights, initial=first))
-
-
-def _is_blank(row: Row) -> bool:
-    return not "".join(row).strip()
-
-
-def _is_total(row: Row) -> bool:
-    return row[0].strip(" :").lower() in _TOTALS and "" in row

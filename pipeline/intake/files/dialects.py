@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any, Final
 
@@ -13,14 +14,14 @@ from pipeline.intake.verdicts import is_bad
 
 _DELIMITERS: Final = "\t,;|"
 _ROWS_COMPARED: Final = 200
-_NUMBER_OR_DATE: Final = re.compile(r"-?\d[\d.:T Z+-]*")
+_NUMBER_OR_DATE: Final = re.compile(r"-?\d[\d.,/:T Z+-]*")
 _CODE: Final = re.compile(r"\S*\d\S*")
 
 
 def dialect_of(head: str, options: FileOptions) -> dict[str, Any]:
     """The arguments for `csv.reader`."""
     delimiter = options.delimiter or max(_DELIMITERS, key=lambda one: _evenness(head, one))
-    if not options.delimiter and not _evenness(head, delimiter):
+    if not options.delimiter and not any(_evenness(head, delimiter)):
         delimiter = ","
     # Spreadsheets quote tab-separated cells, and most other programs do not.
     quotes = options.quotes
@@ -34,11 +35,23 @@ def dialect_of(head: str, options: FileOptions) -> dict[str, Any]:
     }
 
 
-def _evenness(head: str, delimiter: str) -> float:
-    """The share of rows that it cuts into as many cells as the first, if that is several."""
-    reader = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter, skipinitialspace=True)
-    widths = [len(row) for row in islice(reader, _ROWS_COMPARED) if row]
-    return widths.count(widths[0]) / len(widths) if widths and widths[0] > 1 else 0
+def first_rows(head: str, dialect: Mapping[str, Any]) -> tuple[list[list[str]], list[int]]:
+    """The rows, however they are quoted, and the number of lines before each."""
+    reader = csv.reader(io.StringIO(head, newline=""), **{**dialect, "strict": False})
+    rows, lines = [], [0]
+    for row in islice(reader, _ROWS_COMPARED):
+        rows.append(row)
+        lines.append(reader.line_num)
+    return rows, lines
+
+
+def _evenness(head: str, delimiter: str) -> tuple[int, int]:
+    """How many rows it cuts into the same number of cells, and that number."""
+    rows, _ = first_rows(head, {"delimiter": delimiter, "skipinitialspace": True})
+    widths = Counter(len(row) for row in rows if row)
+    most = max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
+    # A lone column may hold a few of any character.
+    return most if most[0] >= widths[1] or (rows and len(rows[0]) > 1) else (0, 0)
 
 
 def _quotes_are_sound(head: str, delimiter: str) -> bool:

@@ -9,6 +9,7 @@ from typing import IO, Any
 import msgspec
 
 from pipeline import limits
+from pipeline.errors import BadInput
 from pipeline.intake.faults import Unreadable
 from pipeline.intake.fields import Fields
 from pipeline.intake.files.options import FileOptions
@@ -19,10 +20,10 @@ from pipeline.intake.syntax import members_of
 
 
 class JsonLines:
-    form, place = "JSON Lines", "line"
+    form, place, delimiter = "JSON Lines", "line", ""
 
     def __init__(self, source: Source, options: FileOptions) -> None:
-        self._source, self._skip = source, options.skip_lines
+        self._source, self._skip = source, options.skip_lines or 0
         self.sample: dict[str, list[Any]] = {}
         with source.open() as opened:
             lines, _ = next(self._numbered_lines(opened.content), ([], []))
@@ -41,9 +42,10 @@ class JsonLines:
         with self._source.open() as opened:
             for lines, numbers in self._numbered_lines(opened.content):
                 names, cells, faults = parser.parse(lines)
-                if any(not lines[row].strip() for row in faults):
-                    numbers = [at for at, line in zip(numbers, lines, strict=True) if line.strip()]
-                    names, cells, faults = parser.parse([line for line in lines if line.strip()])
+                if any(is_remark(lines[row]) for row in faults):
+                    kept = [at for at, line in enumerate(lines) if not is_remark(line)]
+                    numbers = [numbers[at] for at in kept]
+                    names, cells, faults = parser.parse([lines[at] for at in kept])
                 yield Stretch(names, cells, faults, numbers, opened.share_read())
 
     def _numbered_lines(self, content: IO[bytes]) -> Iterator[tuple[list[bytes], Sequence[int]]]:
@@ -66,6 +68,28 @@ class JsonLines:
             values = self.sample.setdefault(".".join(path), [])
             if value is not None and value != "":
                 values.append(value)
+
+
+class JsonArray(JsonLines):
+    """One array of objects, which is written out again with one on each line."""
+
+    form, place = "JSON", "record"
+
+    def __init__(self, source: Source) -> None:
+        with source.open() as opened:
+            content = opened.content.read().removeprefix(codecs.BOM_UTF8)
+        try:
+            records = msgspec.json.decode(content, type=list[msgspec.Raw])
+        except (ValueError, RecursionError) as error:
+            raise BadInput(f"cannot read {source.name} as a JSON array: {error}") from None
+        # JSON has line ends only between its tokens.
+        source.rewrite(bytes(record).translate(None, b"\r\n") + b"\n" for record in records)
+        super().__init__(source, FileOptions())
+
+
+def is_remark(line: bytes) -> bool:
+    """A blank line, a comment, or the fence of a block that was copied out of Markdown."""
+    return not line.strip() or line.lstrip().startswith((b"//", b"#", b"```"))
 
 
 def _rest_of_line(content: IO[bytes]) -> bytes:

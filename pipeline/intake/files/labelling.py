@@ -1,5 +1,6 @@
 """Reads what a file says about its rows: their labels, when those came, and their kinds."""
 
+import unicodedata
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -12,13 +13,18 @@ from pipeline.intake.columns import Plan, Wanted, read_columns
 from pipeline.intake.faults import Unreadable
 from pipeline.intake.files.naming import Roles
 from pipeline.intake.files.options import FileOptions
-from pipeline.intake.files.table import Stretch
+from pipeline.intake.files.table import MISSING, Stretch
 from pipeline.intake.verdicts import SPELLINGS, is_bad
 from scoring.kernel import kernel
 from scoring.ragged import Array, Ragged
 
 _UNKNOWN: Final = -2
 _SHOWN_LETTERS: Final = 20
+_TYPED: Final = {
+    **dict.fromkeys(("yes", "y", "t", "fraudulent", "junk"), BAD),
+    **dict.fromkeys(("no", "n", "f", "legitimate", "genuine", "not spam", "not fraud"), GOOD),
+    **dict.fromkeys(map(str.lower, MISSING), NO_LABEL),
+}
 
 
 class Verdicts(NamedTuple):
@@ -66,8 +72,9 @@ def _code(word: object, options: FileOptions) -> int:
         return BAD
     if spelt in map(str.lower, options.good_labels):
         return GOOD
-    if not spelt:
-        return NO_LABEL
+    spelt = unicodedata.normalize("NFKC", spelt).replace("_", " ").replace(",", ".").rstrip(".")
+    if spelt in _TYPED:
+        return _TYPED[spelt]
     return {True: BAD, False: GOOD, None: _UNKNOWN}[is_bad(spelt)]
 
 

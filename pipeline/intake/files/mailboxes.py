@@ -36,7 +36,7 @@ class Entry(NamedTuple):
 class Mailbox:
     """A mail's id is a digest of its bytes, so it holds as the mailbox grows."""
 
-    place = "mail"
+    place, delimiter = "mail", ""
 
     def __init__(self, form: str, entries: list[Entry]) -> None:
         self.form, self._entries = form, entries

@@ -86,6 +86,12 @@ def listed(sample: Sample) -> str:
     return ", ".join(names[:_MOST_LISTED]) + (", ..." if len(names) > _MOST_LISTED else "")
 
 
+def roles_named(names: Sequence[str]) -> int:
+    """For how many roles a row has an obvious name. A label's spelling may be a value."""
+    plain = {_plain(name) for name in names if is_bad(name) is None}
+    return sum(not plain.isdisjoint(spellings.split()) for spellings in _OBVIOUS.values())
+
+
 def _given(sample: Sample, mapping: Sequence[tuple[str, str]]) -> dict[str, list[str]]:
     given: dict[str, list[str]] = {}
     for role, column in mapping:

@@ -12,7 +12,8 @@ class FileOptions(msgspec.Struct, frozen=True, kw_only=True):
     delimiter: str | None = None
     header: bool | None = None
     quotes: bool | None = None
-    skip_lines: int = 0
+    skip_lines: int | None = None
     decimal: str | None = None
+    day_first: bool | None = None
     time_format: str | None = None
     skip_bad_rows: bool = False

@@ -23,7 +23,7 @@ _PER_SECOND: Final = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
 class Parquet:
-    form, place = "Parquet", "row"
+    form, place, delimiter = "Parquet", "row", ""
 
     def __init__(self, source: Source) -> None:
         source.unzip()

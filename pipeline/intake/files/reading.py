@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import Final, NamedTuple
 
 import msgspec
@@ -17,13 +18,12 @@ from pipeline.intake.files.forms import open_table
 from pipeline.intake.files.labelling import read_verdicts
 from pipeline.intake.files.naming import Roles, assign_roles, listed
 from pipeline.intake.files.options import FileOptions
-from pipeline.intake.files.table import NOT_UTF8, Stretch, Table
-from pipeline.intake.files.tidying import iso_time, plain_amount, respell
+from pipeline.intake.files.spellings import Spellings
+from pipeline.intake.files.table import NOT_UTF8, Stretch, Table, Tell
 from scoring.ragged import Array, take
 
 _ADVICE: Final = {
     "bad_encoding": NOT_UTF8,
-    "bad_number": "for amounts like 1,234.50 add --decimal . and for 1.234,50 add --decimal ,",
     "bad_time": "for another form add, say, --time-format '%d/%m/%Y %H:%M', or --map ts= for none",
 }
 
@@ -42,9 +42,9 @@ class Places(NamedTuple):
 
 
 class InputFile:
-    def __init__(self, name: str, table: Table, options: FileOptions) -> None:
+    def __init__(self, name: str, table: Table, options: FileOptions, tell: Tell) -> None:
         self.name = "standard input" if name == "-" else name
-        self.table, self.options = table, options
+        self.table, self.options, self._tell = table, options, tell
         self.share_read = 0.0
         self.skipped = self._skipped_this_time = 0
         self.on_skip: Callable[[str], None] = lambda message: None
@@ -89,24 +89,18 @@ class InputFile:
                 yield Rows(events, labels, labelled_at, kinds, timed), stretch, accepted
 
     def stretches(self, roles: Roles) -> Iterator[Stretch]:
-        options, fields = self.options, roles.fields
-        keep = (*fields.keep, roles.label, roles.labelled_at, roles.kind)
-        spellers, self._skipped_this_time = {}, 0
-        if options.decimal:
-            spellers[fields.amount] = plain_amount(options.decimal)
-        if options.time_format:
-            spellers[fields.ts] = spellers[roles.labelled_at] = iso_time(options.time_format)
-        for stretch in self.table.stretches(msgspec.structs.replace(fields, keep=keep)):
-            for name in spellers.keys() & stretch.names:
-                cells = respell(stretch.cells, stretch.names.index(name), spellers[name])
-                stretch = stretch._replace(cells=cells)
+        keep = (*roles.fields.keep, roles.label, roles.labelled_at, roles.kind)
+        fields, self._skipped_this_time = msgspec.structs.replace(roles.fields, keep=keep), 0
+        spellings = Spellings(self.table, fields, self.options, self._tell)
+        for stretch in spellings.stretches(roles.labelled_at):
             self.share_read = stretch.share_read
             yield stretch
 
     def accept(self, stretch: Stretch) -> Array:
         """The rows that have no fault. Any other stops the reading, or is reported as skipped."""
         for row, fault in sorted(stretch.faults.items()):
-            advice = f"; {_ADVICE[fault.reason]}" if fault.reason in _ADVICE else ""
+            needs_advice = fault.reason in _ADVICE and "; add --" not in str(fault)
+            advice = f"; {_ADVICE[fault.reason]}" if needs_advice else ""
             message = f"{self.name}, {self.table.place} {stretch.places[row]}: {fault}{advice}"
             if not self.options.skip_bad_rows:
                 raise BadInput(f"{message}. To go on past bad rows, add --skip-bad-rows")
@@ -118,9 +112,10 @@ class InputFile:
 
 
 @contextmanager
-def open_file(name: str, options: FileOptions) -> Iterator[InputFile]:
+def open_file(name: str, options: FileOptions, tell: Tell = lambda _: None) -> Iterator[InputFile]:
+    tell = cache(tell)  # a second reading says nothing twice
     with ExitStack() as cleanup:
-        yield InputFile(name, open_table(name, options, cleanup), options)
+        yield InputFile(name, open_table(name, options, cleanup, tell), options, tell)
 
 
 def _fill_times(times: Array, latest: float, fallback: float) -> float:

@@ -5,7 +5,7 @@ import io
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -76,6 +76,10 @@ class Source:
             raise BadInput(f"--encoding {encoding} is not an encoding") from None
         except UnicodeError:
             raise BadInput(f"{self.name} is not in {encoding}; try another --encoding") from None
+
+    def rewrite(self, lines: Iterable[bytes]) -> None:
+        with self._failures(), self._fresh_copy().open("wb") as copy:
+            copy.writelines(lines)
 
     def _replace_with(self, content: IO[bytes]) -> None:
         with self._fresh_copy().open("wb") as copy:

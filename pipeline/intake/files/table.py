@@ -1,6 +1,6 @@
 """What every form of file gives: its column names, a sample, and its cells in stretches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Final, NamedTuple, Protocol
 
 from pipeline.intake.cells import Cells
@@ -10,7 +10,11 @@ from pipeline.limits import MIB
 
 STRETCH_BYTES: Final = MIB
 SAMPLE_ROWS: Final = 1000
-NOT_UTF8: Final = "add --encoding with the file's own, such as --encoding latin-1 or utf-16"
+NOT_UTF8: Final = "add --encoding with the file's own, such as --encoding latin-1 or cp1252"
+# What databases, spreadsheets, R and pandas write where a number, a time or a label is missing.
+MISSING: Final = ("", "NULL", "null", "NaN", "nan", "NaT", "NA", "N/A", "n/a", "#N/A", "\\N")
+
+Tell = Callable[[str], None]  # says what was made of a file, where a person may want to check it
 
 
 class Stretch(NamedTuple):
@@ -23,6 +27,7 @@ class Stretch(NamedTuple):
 
 class Table(Protocol):
     form: str
+    delimiter: str  # empty where it has none
     place: str  # what `Stretch.places` holds
     sample: dict[str, list[Any]]  # each column's first values, without the missing ones
 

@@ -1,22 +1,27 @@
 """Brings cells that people and spreadsheets wrote to the form that JSON would have."""
 
-import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from datetime import datetime
+import math
+from collections.abc import Sequence
 from typing import Final
 
 import numpy as np
 
-from pipeline.intake.cells import FALSE, NULL, STRING, TRUE, Cells, values_of
+from pipeline.intake.cells import FALSE, FLOAT, INTEGER, NULL, STRING, TRUE, Cells
+from pipeline.intake.checks import unspaced
 from pipeline.intake.fields import Fields
+from pipeline.intake.times import read_usual_time
 from scoring.kernel import inlined, kernel
 from scoring.ragged import Array, copy_into, from_strings
 
-_SPACE: Final = ord(" ")
+EVERY_CELL, ODD_AMOUNTS, ODD_TIMES = range(3)
+
+_MINUS, _DOT, _ZERO, _NINE = b"-.09"
 _LOWER_CASE: Final = 0x20
-_REFUSED: Final = "?"  # fails the checks, which name its line
-_NOT_OF_THE_NUMBER: Final = " \u00a0\u202f'’$€£¥₹"
+_GROUP_DIGITS: Final = 3
+# Not NA or Nan, which may be a country or a name.
+_NULL, _NOT_A_NUMBER, _NOT_GIVEN = (
+    np.frombuffer(one, np.uint8) for one in (b"NULL", b"NaN", b"\\N")
+)
 
 
 def tidy_cells(cells: Cells, is_text: Sequence[bool]) -> None:
@@ -31,23 +36,26 @@ def _tidy(kinds: Array, starts: Array, stops: Array, data: Array, columns: Array
         for row in range(kinds.shape[1]):
             if kinds[column, row] == NULL:
                 continue
-            start, stop = starts[column, row], stops[column, row]
-            while start < stop and data[stop - 1] <= _SPACE:
-                stop -= 1
-            while start < stop and data[start] <= _SPACE:
-                start += 1
+            start, stop = unspaced(data, starts[column, row], stops[column, row])
             starts[column, row], stops[column, row] = start, stop
-            if start == stop:
+            if start == stop or _is_null(data[start:stop]):
                 kinds[column, row] = NULL
             for word in (TRUE, FALSE):
-                if _spells(data[start:stop], word):
+                if _spells(data[start:stop], word, _LOWER_CASE):
                     copy_into(data, start, word)
 
 
 @inlined
-def _spells(text: Array, word: Array) -> bool:
+def _is_null(text: Array) -> bool:
+    return (
+        _spells(text, _NULL, 0) or _spells(text, _NOT_A_NUMBER, 0) or _spells(text, _NOT_GIVEN, 0)
+    )
+
+
+@inlined
+def _spells(text: Array, word: Array, case: int) -> bool:
     matched = 0
-    while matched < min(len(text), len(word)) and text[matched] | _LOWER_CASE == word[matched]:
+    while matched < min(len(text), len(word)) and text[matched] | case == word[matched]:
         matched += 1
     return matched == len(text) == len(word)
 
@@ -61,26 +69,43 @@ def blank_nulls(cells: Cells, names: Sequence[str], fields: Fields) -> None:
         cells.starts[column, rows] = cells.stops[column, rows] = 0
 
 
-def respell(cells: Cells, column: int, spell: Callable[[str], str]) -> Cells:
-    """The cells, with `spell` applied to each string in one column."""
-    rows = np.flatnonzero(cells.kinds[column] == STRING)
-    data, offsets = from_strings([spell(text) for text in values_of(cells, column, rows)])
+def rows_among(cells: Cells, column: int, which: int) -> Array:
+    marks = np.empty(cells.kinds.shape[1], np.bool_)
+    _mark(cells.kinds[column], cells.starts[column], cells.stops[column], cells.data, which, marks)
+    return np.flatnonzero(marks)
+
+
+@kernel
+def _mark(kinds: Array, starts: Array, stops: Array, data: Array, which: int, marks: Array) -> None:
+    for row in range(len(marks)):
+        if kinds[row] != STRING:
+            marks[row] = which == EVERY_CELL and kinds[row] in (INTEGER, FLOAT)
+            continue
+        text = data[starts[row] : stops[row]]
+        if which == EVERY_CELL:
+            marks[row] = True
+        elif which == ODD_TIMES:
+            marks[row] = math.isnan(read_usual_time(text)) and _decimals(text) < 0
+        else:
+            marks[row] = _decimals(text) in (-1, _GROUP_DIGITS)
+
+
+@inlined
+def _decimals(text: Array) -> int:
+    """How many digits follow the point of a plain number, and -1 for any other text."""
+    point = -1
+    for at in range(len(text)):
+        if text[at] == _DOT and point < 0:
+            point = at
+        elif not (_ZERO <= text[at] <= _NINE or (at == 0 and text[at] == _MINUS)):
+            return -1
+    return 0 if point < 0 else len(text) - 1 - point
+
+
+def respell(cells: Cells, column: int, rows: Array, texts: Sequence[str]) -> Cells:
+    """The cells, with `texts` in those rows of one column."""
+    data, offsets = from_strings(texts)
+    cells.kinds[column, rows] = STRING
     cells.starts[column, rows] = len(cells.data) + offsets[:-1]
     cells.stops[column, rows] = len(cells.data) + offsets[1:]
     return cells._replace(data=np.concatenate([cells.data, data]))
-
-
-def plain_amount(decimal: str) -> Callable[[str], str]:
-    other = "," if decimal == "." else "."
-    grouping = re.compile(rf"[{other}](?=(\d\d[{other}])*\d{{3}}(\D|$))")
-    table = str.maketrans(decimal + other, f".{_REFUSED}", _NOT_OF_THE_NUMBER)
-    return lambda text: grouping.sub("", text).translate(table)
-
-
-def iso_time(time_format: str) -> Callable[[str], str]:
-    def spell(text: str) -> str:
-        with suppress(ValueError):
-            return datetime.strptime(text, time_format).isoformat()
-        return text and _REFUSED
-
-    return spell

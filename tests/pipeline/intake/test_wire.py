@@ -22,7 +22,6 @@ from pipeline.intake.registry import SchemaRegistry
 from pipeline.intake.wire import Unwrapper
 from tests.pipeline.intake.reading import KEY, Topic, plain
 from tests.servers import Worker, free_port, wait_until
-from tests.servers.registry import Registry
 
 FIELDS = Fields(id="ref", ts="at", user="order.buyer", amount="order.total")
 MONEY = {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2}
@@ -46,12 +45,6 @@ ORDER = record("Order", buyer="string", total=MONEY, shop=["null", "string"])
 def sale(order):
     at = {"type": "long", "logicalType": "timestamp-micros"}
     return json.dumps(record("Sale", ref="long", at=at, order=["null", order]))
-
-
-@pytest.fixture(scope="module")
-def registry(tmp_path_factory):
-    with Registry(tmp_path_factory.mktemp("registry")) as registry:
-        yield registry
 
 
 @pytest.fixture

@@ -16,12 +16,8 @@ import pytest
 from pipeline import limits
 from pipeline.errors import BadInput
 from pipeline.intake.batches import BAD, GOOD, NO_LABEL
-from pipeline.intake.fields import Fields
-from pipeline.intake.files.options import FileOptions
-from pipeline.intake.files.reading import open_file
 from pipeline.intake.files.table import STRETCH_BYTES
-from scoring.ragged import to_strings
-from tests.pipeline.intake.reading import KEY, decode, plain
+from tests.pipeline.intake.reading import decode
 
 NAMES = ["id", "ts", "user", "amount", "currency", "memo", "zip", "online", "risk", "cvv", "label"]
 RECORDS = [
@@ -60,25 +56,6 @@ LABELS = [BAD, GOOD, NO_LABEL]
 MAIL = b"From: ann@example.org\nDate: %d Jan 2027 10:00:00 +0000\nSubject: Hi\n\n%b\n"
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="file", skipped=None, **options):
-        path = tmp_path / name
-        if content is not None:
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-        with open_file("-" if name == "-" else str(path), FileOptions(**options)) as file:
-            file.on_skip = skipped.append if skipped is not None else file.on_skip
-            return [
-                {**event, "label": label} | ({"kind": kind} if kind else {})
-                for rows in file.rows(file.roles(Fields()), KEY, untimed_at=0)
-                for event, label, kind in zip(
-                    plain(rows.events), rows.labels.tolist(), to_strings(rows.kinds), strict=True
-                )
-            ]
-
-    return read
-
-
 def as_csv(records=RECORDS, **dialect):
     text = io.StringIO()
     csv.writer(text, **dialect).writerows([records[0], *(one.values() for one in records)])
@@ -102,7 +79,22 @@ def column(rows, name):
 FORMS = {
     "JSON Lines": as_json_lines(),
     "JSON Lines from Windows": "\ufeff" + as_json_lines().replace("\n", "\r\n \r\n"),
+    "JSON Lines with remarks": f"```json\n// exported today\n{as_json_lines()}```\n",
+    "JSON array": json.dumps(RECORDS, indent=2),
     "CSV": as_csv(),
+    "CSV under a title": "Payments, January\n# by Ann\n\n" + as_csv(),
+    "CSV under a padded title": "Payments" + "," * 10 + "\n" + as_csv(),
+    "CSV that names its separator": "sep=;\n" + as_csv(delimiter=";"),
+    "CSV in a fence": f"```csv\n{as_csv()}```\n",
+    "CSV with units and totals": as_csv().replace("\r\n", "\r\n,,,€,,,-,,%,,\r\n", 1)
+    + "Total,,,1126.25,,,,,,,",
+    "CSV of two files joined": as_csv(RECORDS[:1]) + as_csv(RECORDS[1:]),
+    "CSV with decimal commas": as_csv(delimiter=";")
+    .replace("1129.5", "1.129.5")
+    .replace(".5", ",5")
+    .replace(".0", ",0")
+    .replace(".25", ",25"),
+    "Unicode text from Excel": as_csv(delimiter="\t").encode("utf-16"),
     "CSV from a spreadsheet": "\ufeff" + as_csv(delimiter=";") + ";;;\r\n\r\n",
     "CSV with loose names": as_csv([{f" {k.upper()} ": v for k, v in r.items()} for r in RECORDS]),
     "CSV all quoted": as_csv(quoting=csv.QUOTE_ALL, lineterminator="\r"),
@@ -168,17 +160,16 @@ def test_a_mapping_beats_an_obvious_name(read):
     ("content", "advice", "options", "expected"),
     [
         (b"text\n\xa35 now\n", "line 2: .*--encoding", {"encoding": "latin-1"}, {"text": "£5 now"}),
-        ("text\né\n".encode("utf-16"), "--encoding", {"encoding": "utf-16"}, {"text": "é"}),
-        ("id;amount\na;1.234,5 €\n", "line 2: .*--decimal ,", {"decimal": ","}, {"amount": 1234.5}),
+        ("id;amount\na;1.234 €\n", "line 2: .*--decimal ,", {"decimal": ","}, {"amount": 1234}),
         ('id,amount\na,"$1,234"\n', r"line 2: .*--decimal \.", {"decimal": "."}, {"amount": 1234}),
-        ("ts,text\n02/01/1970,a\n", "--time-format", {"time_format": "%d/%m/%Y"}, {"ts": 86400}),
+        ("ts,text\n02/01/1970,a\n", "02/01/1970 .*--day-first", {"day_first": True}, {"ts": 86400}),
+        ("ts,text\n1970 day 2,a\n", "--time-format", {"time_format": "%Y day %j"}, {"ts": 86400}),
         (
             'id,text\na,"so" it is\n',
             "line 2: .*--no-quotes",
             {"quotes": False},
             {"text": '"so" it is'},
         ),
-        ("Export\nid,text\na,b\n", "line 2: .*--skip-lines", {"skip_lines": 1}, {"text": "b"}),
         (
             "text,label\na,ok\n",
             "line 2: .*--good-label 'ok'",
@@ -193,24 +184,17 @@ def test_a_doubtful_file_names_the_flag_that_reads_it(read, content, advice, opt
     assert read(content, **options)[0].items() >= expected.items()
 
 
-@pytest.mark.parametrize(("amount", "decimal"), [("12,5", "."), ("12.5", ",")])
-def test_an_amount_with_the_other_decimal_mark_is_refused(read, amount, decimal):
-    with pytest.raises(BadInput, match="line 2"):
-        read(f"id;amount\na;{amount}\n", decimal=decimal)
-
-
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         ("", "is empty"),
-        ('[{"text": "a"}]', "one JSON array"),
+        ('[{"text": "a"}', "as a JSON array"),
         (b"PK\x03\x04", "workbook"),
         (b"PAR1 and no more", "as Parquet"),
         (FORMS["gzip"][:-9], "damaged gzip"),
         ("text,text\na,b\n", "two columns"),
         ('id,text\na,b\nc,"open\nd,e\n', "line 3: a quote"),
         ("id,amount\na,1\nb\n", "line 3: it has 1 cells"),
-        ("id,user,amount\na,u,1\nTotal,,1\n", "line 3: it is a row of totals"),
         (None, "cannot read"),
     ],
 )
