@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ import msgspec
 import numpy as np
 from sklearn.naive_bayes import GaussianNB
 
-from benchmarks.fraud_peers import DAY, Table, examples, figures, online_logistic, refitted
+from benchmarks.fraud_peers import DAY, SPANS, Table, examples, figures, online_logistic, refitted
 from benchmarks.report import show
 
 
@@ -23,12 +24,16 @@ class Stream(NamedTuple):
     delay_days: int
     first: int | str  # the row or the date from which it is measured
     refit: str  # the peers' calendar period
+    boosting: dict[str, float]  # LightGBM's settings, which suit the stream's size
 
 
-STREAMS = {"handbook": Stream(7, "2018-07-01", "M"), "cloudwalk": Stream(1, 1280, "D")}
+STREAMS = {
+    "handbook": Stream(
+        7, "2018-07-01", "M", {"learning_rate": 0.05, "num_leaves": 31, "lambda_l2": 10}
+    ),
+    "cloudwalk": Stream(1, 1280, "D", {"learning_rate": 0.03, "num_leaves": 7, "lambda_l2": 5}),
+}
 TREES = 200
-# The best of those tried on cloudwalk, where the defaults overfit.
-BOOSTING = {"objective": "binary", "learning_rate": 0.03, "num_leaves": 7, "lambda_l2": 5}
 
 
 def measure(data: Path, streams: tuple[str, ...] = tuple(STREAMS)) -> dict[str, dict[str, dict]]:
@@ -50,7 +55,7 @@ def _compare(path: Path, stream: Stream) -> dict[str, dict[str, float]]:
     probabilities = {
         "Gaussian naive Bayes": refitted(_gaussian, table, first, delay, stream.refit),
         "online logistic": logistic[first:],
-        "LightGBM": refitted(_boosted, table, first, delay, stream.refit),
+        "LightGBM": refitted(partial(_boosted, stream.boosting), table, first, delay, stream.refit),
         "deciban": _deciban(path, stream.delay_days)[first:],
     }
     return {name: figures(table.bad[first:], claimed) for name, claimed in probabilities.items()}
@@ -66,6 +71,9 @@ def _tabulate(path: Path, delay: float) -> tuple[Table, np.ndarray]:
         times[row], bad[row], logistic[row] = example.time, example.bad, probability
         for name, value in example.features.items():
             columns[name][row] = value
+    # Trees cannot divide, so they get the amount over each entity's mean too.
+    for name in [name for name in columns if name.endswith(f" amount {SPANS[-1]}")]:
+        columns[f"ratio to {name}"] = columns["amount"] / (columns[name] + 0.01)
     return Table(times, np.column_stack(list(columns.values())), bad), logistic
 
 
@@ -74,9 +82,11 @@ def _gaussian(features: np.ndarray, bad: np.ndarray) -> Callable[[np.ndarray], n
     return lambda later: model.predict_proba(np.nan_to_num(later).astype(float))[:, 1]
 
 
-def _boosted(features: np.ndarray, bad: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    quiet = {"verbose": -1, "num_threads": 1}
-    return lightgbm.train(BOOSTING | quiet, lightgbm.Dataset(features, bad), TREES).predict
+def _boosted(
+    settings: dict[str, float], features: np.ndarray, bad: np.ndarray
+) -> Callable[[np.ndarray], np.ndarray]:
+    fixed = {"objective": "binary", "verbose": -1, "num_threads": 1}
+    return lightgbm.train(settings | fixed, lightgbm.Dataset(features, bad), TREES).predict
 
 
 def _deciban(path: Path, delay_days: int) -> np.ndarray:
