@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from scoring import cases as case_columns
+from scoring import kinds, ragged
 from scoring.cases import CONTENT, Cases, has_text
 from scoring.decisions import decide, note_decision
 from scoring.history import activity, entities
@@ -13,7 +15,7 @@ from scoring.prior.base_rate import doubt, enter_label, live_prior, withdraw_lab
 from scoring.prior.mix import note_score
 from scoring.prior.weighing import weigh_lessons, withdraw_lessons
 from scoring.ragged import Array, Ragged, Record, row
-from scoring.text.model import learn_text, score_text, unlearn_text
+from scoring.text.model import learn_text, score_text, text_receipts, unlearn_text
 from scoring.text.novelty import note_words
 
 
@@ -26,6 +28,8 @@ def replay(model: Model, cases: Cases, first: int, lessons: Array, undo: Array) 
     if len(lessons):
         weigh_lessons(model, cases.facts, lessons)
     _replay(model, cases, first, lessons, undo)
+    if len(lessons):
+        _teach_kinds(model, cases, lessons, None)
 
 
 @kernel
@@ -83,6 +87,23 @@ def unlearn(model: Model, cases: Cases, lessons: Array, receipts: Ragged) -> Non
     """Take lessons back. The ledger keeps no text, so the cases come with `text_receipts`."""
     withdraw_lessons(model, cases.facts, lessons)
     _unlearn(model, cases, lessons, receipts)
+    _teach_kinds(model, cases, lessons, receipts)
+
+
+def _teach_kinds(model: Model, cases: Cases, lessons: Array, receipts: Ragged | None) -> None:
+    """Learn the kinds that bad labels name or, given the cases' receipts, take them back."""
+    if not lessons["kind"].any():
+        return
+    learnt, _, scratch, _, _ = model
+    named = lessons[(lessons["kind"] != 0) & (lessons["label"] == 1)]
+    rows = named["case"].copy()
+    cases = case_columns.take(cases, rows)
+    if receipts is None:
+        sign, receipts = 1, text_receipts(learnt.text, scratch.text, cases)
+    else:
+        sign, receipts = -1, ragged.take(receipts, rows)
+    cells = kinds.cells_of(learnt.history, scratch.history, cases, receipts)
+    kinds.teach(learnt.kinds, cells, named["kind"], sign)
 
 
 @kernel

@@ -10,6 +10,7 @@ from scoring.history.activity import Activity, new_activity
 from scoring.history.model import History, HistoryScratch, new_history, new_history_scratch
 from scoring.history.reputations import new_reputations
 from scoring.history.traffic import Traffic, new_traffic
+from scoring.kinds import Kinds, new_kinds
 from scoring.outcomes.tally import Outcomes, new_outcomes
 from scoring.policy import Policy
 from scoring.prior.base_rate import LabelBook, new_label_book
@@ -26,6 +27,7 @@ class Learnt(NamedTuple):
 
     text: TextModel
     history: History
+    kinds: Kinds
     reputations: Table
     labels: LabelBook
     outcomes: Outcomes
@@ -62,6 +64,7 @@ def new_model(policy: Policy, key: int, plain: bool = False, entities: int = 1 <
     learnt = Learnt(
         text=new_text_model(plain),
         history=new_history(plain),
+        kinds=new_kinds(),
         reputations=new_reputations(entities // 2),
         labels=new_label_book(),
         outcomes=new_outcomes(),

@@ -1,11 +1,13 @@
-"""The strongest pieces of a case's evidence."""
+"""What explains a case: the strongest pieces of its evidence, and its likely kind."""
 
 from collections.abc import Mapping
 
+from scoring import kinds
 from scoring.cases import Cases
 from scoring.history.reasons import history_reasons
 from scoring.model import Model
 from scoring.odds import Reason
+from scoring.text.model import text_receipts
 from scoring.text.reasons import text_reasons
 
 
@@ -20,3 +22,13 @@ def strongest(
         sorted(text + past, key=lambda reason: -abs(reason.log_odds))[:most]
         for text, past in zip(words, pasts, strict=True)
     ]
+
+
+def likely_kinds(model: Model, cases: Cases) -> list[dict[int, float]]:
+    """For each case the posterior of each kind, by its hash, supposing that the case is bad."""
+    learnt, _, scratch, _, _ = model
+    if not learnt.kinds.labels.any():
+        return [{} for _ in cases.facts]
+    receipts = text_receipts(learnt.text, scratch.text, cases)
+    cells = kinds.cells_of(learnt.history, scratch.history, cases, receipts)
+    return kinds.posteriors(learnt.kinds, cells)

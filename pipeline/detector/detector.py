@@ -17,12 +17,12 @@ from pipeline.settings.detector import DetectorSettings
 from scoring import engine, ragged
 from scoring.building import CONTENT_FIELD, USER_FIELD, build_cases, entity_keys, short_hash
 from scoring.cases import LIVE, Cases
+from scoring.kinds import MOST_KINDS
 from scoring.lessons import LESSON
 from scoring.model import new_model
 from scoring.ragged import Array, Ragged
 
 NO_LESSONS: Final = np.zeros(0, LESSON)
-MOST_KINDS: Final = 64
 MOST_FIELD_NAMES: Final = 4096
 
 

@@ -15,7 +15,7 @@ from scoring import ragged
 from scoring.cases import DECISIONS, Cases, log_odds
 from scoring.odds import DECIBANS_PER_NAT, sigmoid
 from scoring.ragged import Array, Ragged
-from scoring.reasons import strongest
+from scoring.reasons import likely_kinds, strongest
 
 MOST_REASONS: Final = 6  # pieces of evidence, besides the prior, the rules and the remainder
 DIGITS: Final = 4
@@ -98,6 +98,11 @@ def explained_records(
         adjustments = [Adjustment(name, on[rows], term[rows]) for name, on, term in adjustments]
     for record, reasons in zip(records, reasons_of(detector, cases, adjustments), strict=True):
         record.reasons = reasons
+    if names := detector.notes.kinds:
+        for record, kinds in zip(records, likely_kinds(detector.model, cases), strict=True):
+            if kinds and record.decision != "allow":
+                ranked = sorted(kinds.items(), key=lambda kind: -kind[1])
+                record.kinds = {names[kind]: round(chance, DIGITS) for kind, chance in ranked}
     return records
 
 
