@@ -75,7 +75,7 @@ def _score_all(text: TextModel, words: Array, sheets: Array, cases: Cases) -> No
 
 
 def _vowpal_wabbit(messages: Sequence[Message], repeats: int) -> float:
-    """Its native driver reads a file of cleaned texts, for words and pairs. Start-up is left out."""
+    """Its native driver reads a file of cleaned texts. Start-up is left out."""
     texts = [" ".join(one.content.lower().translate(RESERVED).split()) for one in messages]
     with tempfile.TemporaryDirectory() as folder:
         model, taught, scored, empty = (Path(folder, name) for name in "mtse")

@@ -6,6 +6,7 @@ It is the baseline, and its results can be checked by hand. It counts in the slo
 import math
 from typing import Final
 
+from scoring.cases import CONTENT
 from scoring.history import readings
 from scoring.history.bins import Bins, slot_of
 from scoring.history.buckets import place_in
@@ -25,6 +26,8 @@ def write_tokens(tokens: Array, fields: Array, fact: Record, mentions: Array) ->
     if not fact.message:
         tokens[0], tokens[1], count = amount_token(fact), hour_token(fact), 2
     for mention in mentions[:FIELDS]:
+        if mention.kind == CONTENT:  # its words have been counted already
+            continue
         field = place_in(fields, mention.field)
         for reading in _READINGS:
             if reading != readings.RATIO or not fact.message:

@@ -68,8 +68,10 @@ def column(values):
     return ragged.from_bytes([one if isinstance(one, bytes) else one.encode() for one in values])
 
 
-def score(model, texts, details=None, amounts=None):
+def score(model, texts, details=None, amounts=None, history=True):
     cases = cases_of(model, texts, details, amounts)
+    if not history:
+        cases.mentions.offsets[:] = 0
     engine.replay(model, cases, 0, np.zeros(0, LESSON), engine.new_undo(cases.mentions))
     return cases
 

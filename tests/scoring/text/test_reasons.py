@@ -15,7 +15,7 @@ def taught():
 
 
 def reasons_for(model, text, details="", most=3):
-    cases = score(model, [text], [details])
+    cases = score(model, [text], [details], history=False)
     return text_reasons(model.learnt.text, model.scratch.text, cases, most)[0], cases
 
 
