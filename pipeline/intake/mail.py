@@ -13,13 +13,18 @@ from pipeline.intake.markup import read_html
 from pipeline.limits import MAIL_ATTRIBUTES, MAIL_NESTING, MAIL_PARTS, MAIL_TAGS
 
 # Only these are read, so a header with another filter's or a folder's verdict never is.
-_HEADERS: Final = frozenset(
-    {"from", "reply-to", "return-path", "sender", "to", "cc", "message-id", "in-reply-to"}
-    | {"received", "list-id", "list-unsubscribe", "precedence", "organization", "x-priority"}
-    | {"x-mailer", "user-agent", "content-type", "content-transfer-encoding"}
-    | {"authentication-results", "received-spf"}
+_HEADERS: Final = (
+    *("from", "reply-to", "return-path", "sender", "to", "cc", "message-id", "in-reply-to"),
+    *("list-id", "list-unsubscribe", "precedence", "organization", "x-priority"),
+    *("x-mailer", "user-agent", "content-type", "content-transfer-encoding"),
+    *("authentication-results", "received-spf"),
 )
+_IDENTIFYING: Final = ("subject", "from", "date", "message-id")
+_ABSENT: Final = [""]
+_ADDRESS: Final = re.compile(r"""[^\s<>@(),"]++@[^\s<>@(),"]+""")
+_LONGEST_ADDRESS: Final = 320
 _FACT_LENGTH: Final = 200
+_RELAYS: Final = 3
 _FACTS_OF_A_KIND: Final = 8
 _FILTER_TAG: Final = re.compile(r"^\s*(?:[\[{*]+ ?(?:spam|junk)\b[^\]}*]{0,12}[\]}*]+\s*)+", re.I)
 _HOST: Final = re.compile(r"://(?:[^\s/@]{0,256}@)?([\w.-]{1,253})")
@@ -54,51 +59,54 @@ def read_mail(raw: str | bytes) -> Mail:
     if data.startswith(b"From "):  # an mbox's separator
         data = data.partition(b"\n")[2]
     try:
-        head = mime.parse_email(data, mode="metadata")
-        parts = _parts(data, decoded)
+        root = mime.parse_email_tree(data, mode="lazy")
     except mime.MimeStructureError:
         raise UnreadableMail(f"the mail's parts nest more than {MAIL_NESTING} deep") from None
     except mime.ParseError:
         return Mail(data.decode(errors="replace"), "malformed: headers", "", None, "")
-    body, facts = _body(parts)
-    headers = {name.lower(): values for name, values in head.headers.items()}
+    body, facts = _body(_parts(root, data, decoded))
+    headers = {name.lower(): values for name, values in root.headers.items()}
+    subject, author, date, message_id = [headers.get(name, _ABSENT)[0] for name in _IDENTIFYING]
+    # A display name may itself look like an address; the real one comes last.
+    address = _ADDRESS.search(author[author.rfind("<") + 1 :][:_LONGEST_ADDRESS])
     return Mail(
-        text=f"{_FILTER_TAG.sub('', head.subject)}\n{body}".strip(),
+        text=f"{_FILTER_TAG.sub('', subject)}\n{body}".strip(),
         details="\n".join(
-            " ".join(fact[:_FACT_LENGTH].split()) for fact in (*facts, *_header_facts(headers))
+            [fact[:_FACT_LENGTH].replace("\n", " ") for fact in facts + _header_facts(headers)]
         ),
-        sender=head.from_.address.lower() if head.from_ else "",
-        time=_time(head),
-        message_id=headers.get("message-id", [""])[0].strip().strip("<>"),
+        sender=address[0].lower() if address else "",
+        time=_time(date),
+        message_id=message_id.strip().strip("<>"),
     )
 
 
-def _time(head: mime.PyMailMetadata) -> float | None:
+def _time(header: str) -> float | None:
     try:
-        date = head.date_parsed
-    except (ValueError, OverflowError):  # a year that no calendar has
+        date = mime.parse_email(f"Date: {header}\n\n", mode="metadata").date_parsed
+    except (mime.ParseError, ValueError, OverflowError):  # a year that no calendar has
         return None
     return date.timestamp() if date else None
 
 
-def _header_facts(headers: dict[str, list[str]]) -> Iterator[str]:
-    for name, values in headers.items():
-        if name in _HEADERS:
-            # The last relays listed are the nearest to the sender. Their dates say nothing.
-            for value in values[-_FACTS_OF_A_KIND:]:
-                yield f"{name}: {value.partition(';')[0] if name == 'received' else value}"
+def _header_facts(headers: dict[str, list[str]]) -> list[str]:
+    # The last relays listed are the nearest to the sender. Their dates say nothing.
+    relays = [relay.partition(";")[0] for relay in headers.get("received", [])[-_RELAYS:]]
+    facts = [f"{name}: {headers[name][0]}" for name in _HEADERS if name in headers]
+    return facts + [f"received: {relay}" for relay in relays]
 
 
-def _parts(data: bytes, decoded: bool) -> list[_Part]:
-    root = mime.parse_email_tree(data, mode="lazy")
-    _check_size(root)
+def _parts(root: mime.PyLazyMimePart, data: bytes, decoded: bool) -> list[_Part]:
+    if root.children:
+        _check_size(root)
     try:
         parts = list(_shown_parts(root, decoded))
     except mime.DecodeError:
         parts = list(_damaged_parts(data))
+    if parts:
+        return parts
     # A multipart whose boundary never appears is shown as plain text.
-    body = "" if parts else re.split(rb"\n\r?\n", data, maxsplit=1)[-1].decode(errors="replace")
-    return parts or [_Part("text/plain", "", body)]
+    body = re.split(rb"\n\r?\n", data, maxsplit=1)[-1].decode(errors="replace")
+    return [_Part("text/plain", "", body)]
 
 
 def _check_size(root: mime.PyLazyMimePart) -> None:
@@ -125,11 +133,15 @@ def _shown_parts(part: mime.PyLazyMimePart, decoded: bool) -> Iterator[_Part]:
     if not _is_body(part.content_type) or part.disposition == "attachment":
         yield _Part(part.content_type, part.filename, None)
         return
-    headers = {name.lower(): values[0] for name, values in part.headers.items()}
+    yield _Part(part.content_type, "", _text_of(part, decoded))
+
+
+def _text_of(part: mime.PyLazyMimePart, decoded: bool) -> str:
+    headers = {name.lower(): values[0] for name, values in part.headers.items() if name[:1] in "cC"}
     transfer = headers.get("content-transfer-encoding", "").strip().lower()
-    as_written = decoded and transfer not in ("base64", "quoted-printable")
-    text = _decode(part.content or b"", "" if as_written else headers.get("content-type", ""))
-    yield _Part(part.content_type, "", text)
+    if decoded and transfer not in ("base64", "quoted-printable"):
+        return (part.content or b"").decode(errors="replace")
+    return _decode(part.content or b"", headers.get("content-type", ""))
 
 
 def _damaged_parts(data: bytes) -> Iterator[_Part]:
@@ -152,7 +164,7 @@ def _decode(content: bytes, content_type: str) -> str:
 
 
 def _body(parts: list[_Part]) -> tuple[str, list[str]]:
-    _check_html("".join(part.text or "" for part in parts if part.content_type == "text/html"))
+    _check_html("".join([part.text or "" for part in parts if part.content_type == "text/html"]))
     texts, links, attachments, hides_text = [], [], [], False
     for part in parts:
         if part.text is None:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Final
 
 import msgspec
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _BLOCK: Final = re.compile(
-    r"<(?=/?(?:p|br|div|t[dhr]|li|h[1-6r]|d[dt]|table|center|blockquote|pre|option)\b)", re.I
+    r"<(?=/?(?:t(?:[dhr]|able)|b(?:r|lockquote)|p(?:re)?|d(?:iv|[dt])|li|h[1-6r]|center)\b)",
+    re.I | re.A,
 )
 _FORMATTING: Final = re.compile(
     r"<(/?)(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/>])", re.I
@@ -28,6 +30,7 @@ _PAPER: Final = re.compile(r"background(?:-color|-image)?\s*:([^;!]*)", re.I)
 _WHITE: Final = re.compile(r"white|f[a-f]f[a-f]f[a-f]|fff|rgb\(25\d,25\d,25\d\)")
 _PLAIN_SELECTOR: Final = re.compile(r"[.#][\w-]+")
 _ANCESTORS_SEARCHED: Final = 32
+_LONGEST_STYLE: Final = 2_000
 
 
 class Page(msgspec.Struct, frozen=True):
@@ -45,12 +48,15 @@ def read_html(html: str) -> Page:
         node.attrs.get("href") or node.attrs.get("src") or ""
         for node in tree.css("[href],img[src]")
     ]
-    removed = {name for sheet in tree.tags("style") for name in _removed_by(sheet.text())}
-    tree.strip_tags(["head", "style", "script", "title"])
+    removed: set[str] = set()
+    for node in reversed(tree.css("style,script,title")):
+        if node.tag == "style":
+            removed.update(_removed_by(node.text()))
+        node.decompose(recursive=False)
     hides_text = False
     # Innermost first, so that no node is visited after its ancestor is gone.
     for node in reversed(tree.css("*" if removed else "[style],[hidden],[color]")):
-        for unseen in list(_unseen(node, removed)):
+        for unseen in _unseen(node, removed):
             hides_text = hides_text or bool(unseen.text().strip())
             unseen.decompose(recursive=False)
     return Page(" ".join(tree.text().split()), links, hides_text)
@@ -64,16 +70,21 @@ def _removed_by(sheet: str) -> Iterator[str]:
             yield from filter(_PLAIN_SELECTOR.fullmatch, map(str.strip, selectors.split(",")))
 
 
-def _unseen(node: LexborNode, removed: set[str]) -> Iterator[LexborNode]:
+def _unseen(node: LexborNode, removed: set[str]) -> list[LexborNode]:
     """What the element's own attributes put out of sight."""
-    if node.tag == "html":
-        return
     attributes = node.attributes
     style = attributes.get("style") or ""
-    if "hidden" in attributes or _REMOVED.search(style) or (removed and _named(node, removed)):
-        yield node
-    elif _TINY.search(style) or _blends_in(node, _colour(_INK, style, attributes.get("color"))):
-        yield from _inheriting_text(node)
+    is_removed, is_tiny, ink = _looks(
+        style[:_LONGEST_STYLE], (attributes.get("color") or "")[:_LONGEST_STYLE]
+    )
+    if is_removed or "hidden" in attributes or (removed and _named(node, removed)):
+        return [] if node.tag == "html" else [node]
+    return list(_inheriting_text(node)) if is_tiny or (ink and _blends_in(node, ink)) else []
+
+
+@lru_cache(maxsize=1024)
+def _looks(style: str, colour: str) -> tuple[bool, bool, str]:
+    return bool(_REMOVED.search(style)), bool(_TINY.search(style)), _colour(_INK, style, colour)
 
 
 def _named(node: LexborNode, selectors: set[str]) -> bool:
@@ -88,14 +99,17 @@ def _colour(declaration: re.Pattern[str], style: str, attribute: str | None) -> 
 
 
 def _blends_in(node: LexborNode | None, ink: str) -> bool:
-    if ink in ("", "transparent"):
-        return bool(ink)
+    if ink == "transparent":
+        return True
     for _ in range(_ANCESTORS_SEARCHED):
         if node is None or not node.is_element_node:
             return ink == "white"
         attributes = node.attributes
-        fill = attributes.get("background") or attributes.get("bgcolor")
-        if paper := _colour(_PAPER, attributes.get("style") or "", fill):
+        style, fill = (
+            attributes.get("style"),
+            attributes.get("background") or attributes.get("bgcolor"),
+        )
+        if (style or fill) and (paper := _colour(_PAPER, (style or "")[:_LONGEST_STYLE], fill)):
             return paper == ink
         if "class" in attributes:  # a style sheet may give it any background
             return False

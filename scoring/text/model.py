@@ -81,9 +81,10 @@ def assess(
     else:
         total = calibrated(model.beliefs, sheet, WHOLE, weigh(model, sheet), novelty)
         is_long = sheet.word_count >= passages.FEWEST_WORDS or sheet.page_stop < len(text)
-        if is_long or learning:
+        may_hide = is_long and total < passages.PLAINLY_BAD
+        if may_hide or learning:
             floor = _floor(model, sheet, text, details, learning)
-            if is_long:
+            if may_hide:
                 sheet.buried = floor > total
                 total = max(total, floor) + math.log1p(math.exp(-abs(total - floor)))
     return 0.0 if math.isnan(total) else min(max(total, -_LIMIT), _LIMIT)
@@ -107,7 +108,6 @@ def _floor(model: TextModel, sheet: Record, text: Array, details: Array, always:
     """Search every page for the worst passage, and leave that passage weighed on the sheet."""
     tokens_learnt = model.totals[_GOOD_TOKENS] + model.totals[_BAD_TOKENS]
     peak, padding, start, stop = -1.0 if always else passages.LEAST_PEAK, 0.0, 0, 0
-    page_start = int64(0)
     while True:
         passage = passages.worst_passage(sheet)
         if sheet.word_count and passage.peak > peak:
@@ -117,8 +117,7 @@ def _floor(model: TextModel, sheet: Record, text: Array, details: Array, always:
             stop = sheet.origins[sheet.stops[passage.last]]
         if sheet.page_stop >= len(text):
             break
-        page_start = sheet.page_stop - OVERLAP
-        tokenize(sheet, text, page_start, details[:0])
+        tokenize(sheet, text, sheet.page_stop - OVERLAP, details[:0])
         weigh(model, sheet)
     if stop == 0 and not always:
         return -math.inf

@@ -14,15 +14,27 @@ from scoring.ragged import Array, Record
 from scoring.text.sheet import PAGE
 from scoring.text.tokens import pair_slot, word_slot
 
-FEWEST_WORDS: Final = 40  # a shorter text is a passage itself
-LEAST_PEAK: Final = 1.0  # no passage below this could matter
+FEWEST_WORDS: Final = 48  # a shorter text is a passage itself
+LEAST_PEAK: Final = 1.25  # no passage below this could matter
+PLAINLY_BAD: Final = 8.0  # nats; no passage could add much to such a text
 
 _BALLAST: Final = 300.0  # added to a passage's squared weights, so that a few words cannot peak
 _DRAG: Final = 0.02  # so that a passage does not take in words that say nothing
-_CUT: Final = 0.0
 
 _COMMON_PAIR: Final = 0.15  # two words this likely to meet by chance say nothing by meeting
-_PAIRS_SAMPLED: Final = 200
+_PAIRS_SAMPLED: Final = 120
+_STEADYING_PAIRS: Final = 10
+
+# Each sign of padding is worth so many nats, and grows from nothing to that between two values.
+_CONTRAST: Final = 8.0
+_CONTRAST_REST: Final = (-6.0, -14.0)
+_SALAD: Final = 6.0
+_SALAD_REST: Final = (-5.0, -8.0)
+_SALAD_COHERENCE: Final = (0.36, 0.28)
+
+# The floor is the lower of two lines, each a slope and a height.
+_BY_CHANCE: Final = (3.0, -12.0)
+_QUOTED: Final = (0.15, 3.0)
 
 
 class Passage(NamedTuple):
@@ -35,27 +47,27 @@ class Passage(NamedTuple):
 @inner
 def worst_passage(sheet: Record) -> Passage:
     """Kadane's search over the words of the page that was just weighed."""
-    words = sheet.word_count
-    for word in range(words):
+    for word in range(sheet.word_count):
         sheet.credits[word] = sheet.masses[word] = 0
     for index in range(sheet.token_count):
         place = sheet.places[index]
-        sheet.credits[place] += sheet.terms[index]
-        sheet.masses[place] += sheet.squares[index]
+        if place < PAGE:
+            sheet.credits[place] += sheet.terms[index]
+            sheet.masses[place] += sheet.squares[index]
+    # A word's position in the text must not matter here.
+    for word in range(sheet.word_count):
+        sheet.credits[word] /= sheet.emphasis[word]
+        sheet.masses[word] /= sheet.emphasis[word] * sheet.emphasis[word]
     best, first, last, best_credit, best_mass = 0.0, 0, 0, 0.0, 0.0
     start, credit, mass, all_credit, all_mass = 0, 0.0, 0.0, 0.0, 0.0
-    for word in range(words):
-        if credit - _DRAG * mass <= (0.0 if start else -_CUT):
+    for word in range(sheet.word_count):
+        if credit <= _DRAG * mass:
             start, credit, mass = word, 0.0, 0.0
-        restored = 1 / sheet.emphasis[word]
-        word_credit, word_mass = sheet.credits[word] * restored, sheet.masses[word] * restored**2
-        credit, all_credit = credit + word_credit, all_credit + word_credit
-        mass, all_mass = mass + word_mass, all_mass + word_mass
+        credit, all_credit = credit + sheet.credits[word], all_credit + sheet.credits[word]
+        mass, all_mass = mass + sheet.masses[word], all_mass + sheet.masses[word]
         if credit * abs(credit) > best * (mass + _BALLAST):
             best = credit * credit / (mass + _BALLAST)
             first, last, best_credit, best_mass = start, word, credit, mass
-    for place in range(PAGE, len(sheet.credits)):
-        sheet.credits[place] = sheet.masses[place] = 0
     rest = (all_credit - best_credit) / math.sqrt(abs(all_mass - best_mass) + _BALLAST)
     return Passage(math.sqrt(best), rest, first, last)
 
@@ -66,7 +78,7 @@ def signs_of_padding(sheet: Record, slots: Array, tokens_learnt: float, passage:
 
     And when it is drawn word by word, its words are known but their pairs have never been seen.
     """
-    if passage.rest > -5:
+    if passage.rest > _SALAD_REST[0]:
         return 0.0
     pairs, known, previous = 0, 0, 0.0
     for word in range(sheet.word_count):
@@ -80,9 +92,9 @@ def signs_of_padding(sheet: Record, slots: Array, tokens_learnt: float, passage:
             if pairs == _PAIRS_SAMPLED:
                 break
         previous = seen
-    coherence = (known + 5) / (pairs + 10)
-    salad = _ramp(coherence, 0.36, 0.28) * _ramp(passage.rest, -5, -8)
-    return 8 * _ramp(passage.rest, -6, -14) + 6 * salad
+    coherence = (known + _STEADYING_PAIRS / 2) / (pairs + _STEADYING_PAIRS)
+    salad = _ramp(coherence, _SALAD_COHERENCE) * _ramp(passage.rest, _SALAD_REST)
+    return _CONTRAST * _ramp(passage.rest, _CONTRAST_REST) + _SALAD * salad
 
 
 @inlined
@@ -92,7 +104,8 @@ def floor(evidence: float, padding: float) -> float:
     Honest texts have bad passages by chance, so the floor is far down until the passage is
     plainly bad. They also quote spam, so from there it rises only slowly.
     """
-    return min(3 * evidence - 12 + padding, 3 + 0.15 * evidence)
+    by_chance = _BY_CHANCE[0] * evidence + _BY_CHANCE[1] + padding
+    return min(by_chance, _QUOTED[0] * evidence + _QUOTED[1])
 
 
 @inlined
@@ -101,5 +114,6 @@ def _seen(slots: Array, index: np.uint32) -> float:
 
 
 @inlined
-def _ramp(value: float, nothing: float, everything: float) -> float:
+def _ramp(value: float, ends: tuple[float, float]) -> float:
+    nothing, everything = ends
     return min(max((value - nothing) / (everything - nothing), 0.0), 1.0)

@@ -36,6 +36,10 @@ def test_a_body_is_decoded_by_its_charset_exactly_once(charset, text):
     assert read_mail(f"{head}\n{text}").text == text
 
 
+def test_an_address_in_the_display_name_is_not_the_sender():
+    assert read_mail('From: "<boss@bank.example>" <x@evil.example>\n\n').sender == "x@evil.example"
+
+
 def test_quoted_printable_lines_are_joined():
     raw = "Content-Transfer-Encoding: quoted-printable\n\ncaf=C3=A9 pri=\nze"
     assert read_mail(raw).text == "café prize"
