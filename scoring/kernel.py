@@ -13,7 +13,7 @@ from typing import Any, Final, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import caching, cgutils
+from numba.core import caching, cgutils, codegen, compiler
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -45,20 +45,51 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """An inner function's code, left unoptimised and without its callees until a kernel links it.
+
+    Otherwise numba optimises all that a function calls again at each level of calls above it.
+    """
+
+    def finalize(self) -> None:
+        self._finalize_final_module()
+
+    def _verify_declare_only_symbols(self) -> None:
+        """Its callees are only declared."""
+
+    def _get_module_for_linking(self) -> Any:
+        if self._shared_module is None:
+            whole = super()._get_module_for_linking()
+            for callee in dict.fromkeys(self._linking_libraries):
+                whole.link_in(callee._get_module_for_linking(), preserve=True)
+        return self._shared_module
+
+
+class _PartCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _Part(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+def _part(function: Function, **options: Any) -> Function:
+    register = numba.extending.register_jitable(pipeline_class=_PartCompiler, **_OPTIONS, **options)
+    return cast(Function, register(function))
+
+
 def inner(function: Function) -> Function:
     """Compile a function that only other compiled code calls."""
-    return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
+    return _part(function)
 
 
 def inlined(function: Function) -> Function:
     """Like `inner`, for a small function in a hot loop."""
-    return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
+    return _part(function, forceinline=True)
 
 
 def summing(function: Function) -> Function:
     """Like `inner`, and free to reorder its sums, so that a loop takes many numbers at a time."""
-    reorder = numba.extending.register_jitable(fastmath={"reassoc", "nsz"}, **_OPTIONS)
-    return cast(Function, reorder(function))
+    return _part(function, fastmath={"reassoc", "nsz"})
 
 
 def view(function: Function) -> Function:
