@@ -47,7 +47,7 @@ _BRAILLE_SPACE: Final = "\u2800"
 
 @cache
 def alphabet() -> Array:
-    """The letter of every code point. Only the pages that are read take memory in a cache."""
+    """The letter of every code point."""
     codes = np.arange(sys.maxunicode + 1, dtype=np.uint32) << TRAIT_BITS
     letters = codes | SIGN
     known = np.zeros(LISTED, np.bool_)
@@ -70,7 +70,7 @@ def _imitated() -> dict[str, str]:
         for twin in confusables_data.get(latin, ())
         if len(twin["c"]) == 1 and not twin["c"].isascii()
     }
-    # Both cases of a letter must fold alike, and Unicode lists neither of these pairs.
+    # Both cases of a letter must fold alike.
     other_cases = {twin.swapcase(): latin for twin, latin in imitated.items()}
     return other_cases | imitated | {"ӏ": "l", "η": "n"}
 
@@ -92,7 +92,7 @@ def _letter(character: str, category: str, imitated: dict[str, str]) -> int:
         return code << TRAIT_BITS | GLYPH
     folded = imitated.get(character) if not plain.isascii() else None
     folded = folded or imitated.get(plain) or plain.lower()[0]
-    # A script without case, such as Arabic, is often written with no space before a Latin word.
+    # A script without case, such as Arabic, honestly touches Latin letters.
     cased = plain.lower() != plain.upper()
     script = LATIN if code < _EUROPEAN.start else FOREIGN if cased or code in _EUROPEAN else 0
     return ord(folded) << TRAIT_BITS | script | (CAPITAL if plain.isupper() else SMALL)

@@ -20,6 +20,7 @@ _SMOOTHING: Final = 0.5
 _WORDS_READ: Final = 24
 _STEADYING_WORDS: Final = 8  # a text of few words is surprising by chance
 _FOLLOWING: Final = 1 / 64
+_STRIDE: Final = 40_503  # 2^16 over the golden ratio
 _UNIT: Final = 1024  # a fact holds its novelty in these parts of a nat
 _LEAST, _MOST = -0.5, 3.0  # a flood makes its own words common, which must not excuse it
 
@@ -45,7 +46,7 @@ def read_novelty(vocabulary: Record, sheet: Record, fact: Record) -> None:
     for sample in range(SAMPLED_WORDS):
         draw = (
             np.int64(sheet.hashes[np.uint64(words - 1)] >> np.uint64(16 * sample))
-            + sheet.token_count * 40503
+            + sheet.token_count * _STRIDE
         )
         fact.words[sample] = 1 + _cell(sheet.hashes[np.uint64((draw & 0xFFFF) * words >> 16)])
 

@@ -16,7 +16,7 @@ from scoring.text.sheet import (
     MOST_DETAILS,
     SEEN_BITS,
 )
-from scoring.text.slots import SLOT_BITS
+from scoring.text.slots import SLOT_BITS, SLOT_MASK
 from scoring.text.words import AFTER_SPACE, STEM, read_words
 
 WEIGHT_UNIT: Final = 128  # a token holds its weight in these parts of one
@@ -38,11 +38,15 @@ _DETAIL_PAIR: Final = (13, 2.0)
 
 _OPENING_WORDS: Final = 12
 _CLOSING_WORDS: Final = 4
+_LEADING_DIGITS: Final = 2
 _FEW_WORDS: Final = 2
 _MOST_FRAGMENTS: Final = 48
 _LONGEST_SHAPE: Final = 20
 _FULL: Final = np.float32(1)
 _ANY_DIGIT: Final = DIGIT | DIGIT << TRAIT_BITS
+_THIRD: Final = np.uint64(22)
+_FLAG_SHIFT: Final = 16  # brings AFTER_SPACE down among the bits that are kept longest
+_CELL_SHIFT: Final = SLOT_BITS - SEEN_BITS + 3  # a byte of `seen` marks eight tokens
 _SALT: Final = np.uint64(0xD6E8FEB86659FD93)
 _SPREAD: Final = np.uint64(0x9E3779B97F4A7C15)
 
@@ -58,19 +62,30 @@ def has_digit(form: int) -> bool:
 
 
 @inlined
+def _last_three(earlier: np.uint64, value: int) -> np.uint64:
+    """Three shifts push a value out of the 64 bits."""
+    return earlier << _THIRD ^ np.uint64(value ^ value >> _FLAG_SHIFT)
+
+
+@inlined
+def _folded(bits: np.uint64) -> np.uint64:
+    return bits ^ bits >> _THIRD
+
+
+@inlined
 def _emit(
     sheet: Record,
     count: int,
     family: tuple[int, float],
     hashed: np.uint64,
     place: int,
-    emphasis: np.float32 = _FULL,
-    wanted: bool = True,
+    emphasis: np.float32,
+    wanted: bool,
 ) -> int:
     """Add a token unless it is there already, with no branch. Returns the number of tokens."""
     salt, weight = family
     slot = _slot(sheet, salt, hashed)
-    cell, bit = np.uint32(slot >> SLOT_BITS - SEEN_BITS + 3), np.uint8(wanted << (slot & 7))
+    cell, bit = np.uint32(slot >> _CELL_SHIFT), np.uint8(wanted << (slot & 7))
     seen = sheet.seen[cell]
     sheet.seen[cell] = seen | bit
     parts = np.int32(emphasis * np.float32(weight * WEIGHT_UNIT))
@@ -83,8 +98,7 @@ def _emit(
 def _finish(sheet: Record, count: int) -> None:
     sheet.token_count = count
     for index in range(count):
-        slot = sheet.tokens[index] & (1 << SLOT_BITS) - 1
-        sheet.seen[np.uint32(slot >> SLOT_BITS - SEEN_BITS + 3)] = 0
+        sheet.seen[np.uint32((sheet.tokens[index] & SLOT_MASK) >> _CELL_SHIFT)] = 0
 
 
 @inner
@@ -101,7 +115,7 @@ def tokenize(sheet: Record, text: Array, start: int, details: Array) -> None:
 @inner
 def tokenize_plainly(sheet: Record, text: Array) -> None:
     """List only the words of the first page, without the signs."""
-    read_words(sheet, text, 0)
+    read_words(sheet, text, int64(0))
     sheet.line_count = count = 0
     for word in range(sheet.word_count):
         if not sheet.forms[word] & SIGN:
@@ -141,9 +155,8 @@ def _word_tokens(sheet: Record, count: int) -> int:
         count = _emit(sheet, count, _STEM, stem, word, weight, is_glyph | (size >= STEM))
         earlier, previous = pair - hashed, hashed
 
-        # Each form takes 21 bits, so the fourth from last has been shifted out.
-        layout = layout << np.uint64(22) | np.uint64(form & 0x1FFFFF | form >> 10 & 0x200000)
-        count = _emit(sheet, count, _LAYOUT, layout ^ layout >> np.uint64(29), word, weight, True)
+        layout = _last_three(layout, form)
+        count = _emit(sheet, count, _LAYOUT, _folded(layout), word, weight, True)
 
         opens = form & AFTER_SPACE != 0
         shape = join(np.uint64(0) if opens else shape, form)
@@ -152,12 +165,10 @@ def _word_tokens(sheet: Record, count: int) -> int:
         shaped = join(shape, min(int64(sheet.stops[word]) - shape_start, _LONGEST_SHAPE))
         count = _emit(sheet, count, _SHAPE, shaped, word, weight, closes)
 
-        if has_digit(form) and size > 1:
-            number, start = join(form & ~AFTER_SPACE, size), sheet.starts[word]
-            leading = join(
-                join(number, sheet.letters[start] >> TRAIT_BITS),
-                sheet.letters[start + 1] >> TRAIT_BITS,
-            )
+        if has_digit(form) and size >= _LEADING_DIGITS:
+            number = leading = join(form & ~AFTER_SPACE, size)
+            for at in range(_LEADING_DIGITS):
+                leading = join(leading, sheet.letters[sheet.starts[word] + at] >> TRAIT_BITS)
             count = _emit(sheet, count, _NUMBER, number, word, weight, True)
             count = _emit(sheet, count, _NUMBER, leading, word, weight, True)
     return count
@@ -177,11 +188,9 @@ def _outline_tokens(sheet: Record, count: int) -> int:
     if words <= _FEW_WORDS:
         fragment = np.uint64(0)
         for at in range(start, min(stop, start + _MOST_FRAGMENTS)):
-            fragment = fragment << np.uint64(22) | np.uint64(sheet.letters[at] >> TRAIT_BITS)
+            fragment = _last_three(fragment, sheet.letters[at] >> TRAIT_BITS)
             place = int64(at >= sheet.stops[0])
-            count = _emit(
-                sheet, count, _FRAGMENT, fragment ^ fragment >> np.uint64(29), place, _FULL, True
-            )
+            count = _emit(sheet, count, _FRAGMENT, _folded(fragment), place, _FULL, True)
     return count
 
 

@@ -26,6 +26,8 @@ MIXED: Final = LATIN | FOREIGN
 AFTER_SPACE: Final = 1 << 31
 _KIND: Final = IN_WORD | ALONE
 
+_ASCII: Final = 0x80
+_ACCENTS_START, _ACCENTS_STOP = 0x300, 0x2000
 _REPLACEMENT: Final = 0xFFFD
 _LAST_CODE: Final = 0x10FFFF
 _SPELT_OUT: Final = 4  # single letters in a row, as in "f r e e"
@@ -48,7 +50,7 @@ def _fold(sheet: Record, text: Array, at: int) -> tuple[int, int]:
     while at < len(text) and size < PAGE:
         code = int64(text[np.uint64(at)])
         sheet.origins[np.uint64(size)] = at
-        if code < 0x80:
+        if code < _ASCII:
             at += 1
         else:
             code, at = _decode(text, at)
@@ -65,10 +67,10 @@ def _fold(sheet: Record, text: Array, at: int) -> tuple[int, int]:
 @inlined
 def _note_hidden(sheet: Record, previous: int, code: int, following: int) -> None:
     """An invisible character is a disguise in a Latin word, and honest in emoji or Persian."""
-    is_accent = code < 0x2000
+    is_accent = _ACCENTS_START <= code < _ACCENTS_STOP
     if (
         not is_accent
-        and following < 0x80
+        and following < _ASCII
         and sheet.letters[previous] & sheet.alphabet[following] & LATIN
     ):
         sheet.letters[previous] |= FOREIGN
