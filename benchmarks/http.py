@@ -1,11 +1,13 @@
 """The HTTP API beside a bare handler on the same server: `python -m benchmarks.http`.
 
-The bare handler parses its request and answers it, and does nothing else. Both are asked by
-aiohttp's client over kept connections, in alternating rounds, so a busy machine slows both.
+The bare handler parses its request and answers it, and does nothing else. A second one first
+writes to Redis, the least that a durable answer takes. aiohttp's client asks each route over kept
+connections, in alternating rounds, so that a busy machine slows them all.
 """
 
 import asyncio
 import itertools
+import os
 import sys
 import tempfile
 import time
@@ -24,10 +26,16 @@ from aiohttp import web
 from benchmarks.report import show
 from benchmarks.stream.tables import broker
 from pipeline.demo.traffic import START, messages
+from state.connection import connect
 from tests.servers import Redis, Worker
 
 SCORE: Final = "/v1/detectors/spam/score"
-ROUTES: Final = {"bare": "/bare", "dry run": f"{SCORE}?dry_run=true", "scored": SCORE}
+ROUTES: Final = {
+    "bare": "/bare",
+    "bare with a Redis write": "/stored",
+    "dry run": f"{SCORE}?dry_run=true",
+    "scored": SCORE,
+}
 TRAINING: Final = 20_000
 ROUNDS: Final = 10
 
@@ -70,13 +78,20 @@ def serve() -> None:
     from pipeline.commands.run import run
     from pipeline.web import server
 
+    redis = connect(os.environ["DECIBAN_REDIS"])
+
     async def bare(request: web.Request) -> web.Response:
         body = msgspec.json.encode(msgspec.json.decode(await request.read()))
         return web.Response(body=body, content_type="application/json")
 
+    async def stored(request: web.Request) -> web.Response:
+        await redis.set("latest", await request.read())
+        return await bare(request)
+
     def build_app(*parts: Any, build: Any = server.build_app) -> web.Application:
         app: web.Application = build(*parts)
         app.router.add_post(ROUTES["bare"], bare)
+        app.router.add_post(ROUTES["bare with a Redis write"], stored)
         return app
 
     server.build_app, server.FORM_BYTES = build_app, 1 << 24

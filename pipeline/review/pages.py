@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from http import HTTPStatus
 from typing import Final
+from urllib.parse import parse_qsl
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -46,10 +47,10 @@ def review_routes(
 
     async def sign_in(request: web.Request) -> web.Response:
         gate.check_origin(request)
-        form = await request.post()
-        if not gate.opens_to(str(form.get("token", ""))):
+        form = await _form(request)
+        if not gate.opens_to(form.get("token", "")):
             return page("sign-in.html", HTTPStatus.UNAUTHORIZED, wrong=True, to=form.get("to", ""))
-        wanted = str(form.get("to"))
+        wanted = form.get("to")
         response = see_other(f"{HOME}/{wanted}" if wanted in desks else HOME)
         cookies.write(request, response, Badge(), HOME)
         return response
@@ -95,8 +96,8 @@ def review_routes(
 
 
 async def _act(request: web.Request, desk: Desk, reviewer: str, sitting: Sitting) -> web.Response:
-    form = await request.post()
-    action, named = str(form.get("do")), _CASE.fullmatch(str(form.get("case")))
+    form = await _form(request)
+    action, named = form.get("do", ""), _CASE.fullmatch(form.get("case", ""))
     if action == "revisit":
         sitting.skipped = []
     elif named and action in (*BAD_WORDS, *GOOD_WORDS):
@@ -108,6 +109,10 @@ async def _act(request: web.Request, desk: Desk, reviewer: str, sitting: Sitting
     else:
         raise Refusal(HTTPStatus.BAD_REQUEST, "bad_form", "the form names no case, or no action")
     return see_other(f"{HOME}/{desk.station.name}")
+
+
+async def _form(request: web.Request) -> dict[str, str]:
+    return dict(parse_qsl((await request.read()).decode(errors="replace")))
 
 
 def _refusing_in_html(handler: Handler) -> Handler:

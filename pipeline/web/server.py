@@ -1,10 +1,13 @@
 """The HTTP server, and the routes that need no token."""
 
+import logging
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Final, NamedTuple
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
+from aiohttp.log import server_logger
 from prometheus_client import generate_latest
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 
@@ -67,6 +70,7 @@ async def serving(service: Service) -> AsyncIterator[None]:
             stack.push_async_callback(publisher.close)
             labellers[name] = Labeller(station, publisher)
         app = build_app(service, labellers)
+        server_logger.addFilter(_is_our_fault)
         # aiohttp would go on unzipping a body after its refusal.
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=5, auto_decompress=False)
         await runner.setup()
@@ -76,3 +80,9 @@ async def serving(service: Service) -> AsyncIterator[None]:
         except (OSError, OverflowError) as error:
             raise Failure(f"cannot listen on {environment.http} (DECIBAN_HTTP): {error}") from None
         yield
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """aiohttp logs a malformed request with the line at fault, which may hold a token."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not isinstance(error, HttpProcessingError | ConnectionError)

@@ -1,5 +1,7 @@
 """Tokens and an outage, on a real worker with a Redis of its own."""
 
+import socket
+
 import pytest
 
 from tests.pipeline.web.calling import LABELS, SCORE, SPAM, call, trained_worker
@@ -34,6 +36,14 @@ def test_each_route_takes_its_own_token_and_no_other(worker, path, body, right, 
     headers = {"Authorization": f"Bearer {right}", "Host": "behind.a.proxy"}
     assert call(worker.address, path, body, **headers).status in (200, 202)
     assert call(worker.address, path, body, **headers, Origin="http://a.example").status == 403
+
+
+def test_a_malformed_request_leaves_no_token_in_the_log(worker):
+    with socket.create_connection(("127.0.0.1", worker.port)) as connection:
+        connection.sendall(b"POST / HTTP/1.1\r\nAuthorization Bearer to-score\r\n\r\n")
+        assert b" 400 " in connection.recv(100)
+    assert call(worker.address, "/review", b"token=\xff%ff&to=\xff").status == 401
+    assert "to-score" not in worker.log.read_text()
 
 
 def test_only_health_and_metrics_need_no_token(worker):

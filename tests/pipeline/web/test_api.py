@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import re
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import jsonschema
@@ -21,6 +23,7 @@ from tests.pipeline.web.calling import (
     write_lines,
 )
 from tests.servers import wait_until
+from tests.servers.worker import ROOT
 
 DRY = SCORE + "?dry_run=true"
 CARD = "4111 1111 1111 1111"
@@ -192,7 +195,7 @@ EVENT = b'{"text": "hi"}'
         (SCORE, b"[" + b"0," * limits.REQUEST_EVENTS + b"0]", {}, 413, "past_limit"),
         (SCORE, b"", {"Content_Length": str(10 * limits.REQUEST_BYTES)}, 413, "past_limit"),
         (SCORE, EVENT, ZIPPED, 400, "not_json"),
-        (SCORE, gzip.compress(EVENT)[:-4], ZIPPED, 400, "not_json"),
+        (SCORE, gzip.compress(EVENT, mtime=0)[:-4], ZIPPED, 400, "not_json"),
         (SCORE, EVENT, {"Content_Encoding": "br"}, 415, "wrong_type"),
         (SCORE, EVENT, {"Content_Type": "text/plain"}, 415, "wrong_type"),
         (SCORE, EVENT, {"Origin": "http://other.example"}, 403, "foreign_origin"),
@@ -248,3 +251,14 @@ def test_requests_and_answers_fit_the_openapi_description(worker, post):
             status, answer, _ = post(f"/v1/detectors/spam/{route}", body)
             assert fits(answer, operation["responses"][str(status)])
             assert not fits({"id": "only"}, operation["responses"][str(status)])
+
+
+def test_the_manuals_requests_get_the_answers_that_it_describes(worker):
+    manual = (ROOT / "docs/http.md").read_text().replace("localhost:8642", worker.address)
+    one, batch, label = (
+        json.loads(subprocess.check_output(command, shell=True))
+        for command in re.findall(r"```sh\n(curl .*?)```", manual, re.DOTALL)
+    )
+    assert (one["id"], one["user"]) == ("m1", "u7")
+    assert (batch[0]["decision"], batch[1]["reason"]) == ("allow", "bad_time")
+    assert label == {"accepted": 1}
