@@ -12,6 +12,7 @@ from urllib.request import urlopen
 
 LOOPBACK = "127.0.0.1"
 PATIENCE_SECONDS = 120  # generous: a busy machine must not fail a test
+START_SECONDS = 600  # the first worker of a fresh clone compiles every kernel
 
 T = TypeVar("T")
 
@@ -83,7 +84,8 @@ class Server:
 
     def wait_until_ready(self) -> None:
         try:
-            wait_until(self._is_running_and_ready, f"{type(self).__name__} at {self.address}")
+            name = f"{type(self).__name__} at {self.address}"
+            wait_until(self._is_running_and_ready, name, START_SECONDS)
         except BaseException as error:
             self.kill()
             error.add_note(self.log.read_text(errors="replace")[-3000:])
