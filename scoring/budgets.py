@@ -13,6 +13,10 @@ from scoring.rungs import RUNGS, rung_of, top_of
 FALSE_ALARM_MEMORY: Final = 20.0  # in false alarms that the ceiling allows
 SHORTEST_MEMORY: Final = 16384.0  # events
 PLAN_EVERY: Final = 32  # events
+# How many times today's events so far may be expected to follow. An early audit is as good as a
+# late one, but an early review takes the place of a more useful one.
+AUDIT_GROWTH: Final = 1.0
+REVIEW_GROWTH: Final = 48.0
 
 SPENDING: Final = np.dtype(
     [
@@ -28,9 +32,9 @@ SPENDING: Final = np.dtype(
 
 
 @inlined
-def _events_to_come(spending: Record, passed: float) -> float:
+def _events_to_come(spending: Record, passed: float, most_growth: float) -> float:
     """Today's remaining events, by yesterday's count or today's pace, which may be a burst."""
-    at_this_pace = spending.today * min((1 - passed) / max(passed, 1e-9), 1.0)
+    at_this_pace = spending.today * min((1 - passed) / max(passed, 1e-9), most_growth)
     return float(max(spending.yesterday - spending.today, at_this_pace, 1.0))
 
 
@@ -38,7 +42,7 @@ def _events_to_come(spending: Record, passed: float) -> float:
 def audit_chance(spending: Record, policy: Policy, passed: float) -> float:
     """The audit rate, or less: what spreads the remaining audits over the remaining events."""
     left = max(policy.audits_per_day - spending.audits, 0.0)
-    return float(min(policy.audit_rate, left / _events_to_come(spending, passed)))
+    return float(min(policy.audit_rate, left / _events_to_come(spending, passed, AUDIT_GROWTH)))
 
 
 @inlined
@@ -65,7 +69,8 @@ def can_review(spending: Record, policy: Policy, passed: float, loss: float) -> 
 @inner
 def plan_reviews(spending: Record, policy: Policy, passed: float, losses: Array) -> None:
     """Find the loss above which today's remaining events will use up the remaining reviews."""
-    affordable = (policy.reviews_per_day - spending.reviews) / _events_to_come(spending, passed)
+    to_come = _events_to_come(spending, passed, REVIEW_GROWTH)
+    affordable = (policy.reviews_per_day - spending.reviews) / to_come
     spending.marginal_loss = _rung_past_share(losses, affordable)
 
 
@@ -73,8 +78,9 @@ def plan_reviews(spending: Record, policy: Policy, passed: float, losses: Array)
 def plan_alerts(spending: Record, policy: Policy, goods: Array) -> None:
     """Find the score above which no more good events lie than the ceiling allows."""
     spending.lowest_alert = top_of(_rung_past_share(goods, policy.max_false_alarm_rate))
-    memory = max(SHORTEST_MEMORY, FALSE_ALARM_MEMORY / policy.max_false_alarm_rate)
-    fade(goods, 1 - PLAN_EVERY / memory)
+    if spending.events % PLAN_EVERY == 0:
+        memory = max(SHORTEST_MEMORY, FALSE_ALARM_MEMORY / policy.max_false_alarm_rate)
+        fade(goods, 1 - PLAN_EVERY / memory)
 
 
 @inner

@@ -44,5 +44,6 @@ def day_turns(calendar: Record, time: float) -> bool:
         calendar.votes = max(calendar.votes - 1, 0)
         calendar.passed = max(passed, 0.0)
         return False
+    had_started = calendar.start != 0
     calendar.start, calendar.passed, calendar.votes, calendar.earlier = start, 0.0, 0, 0
-    return True
+    return bool(had_started)

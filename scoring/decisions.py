@@ -76,7 +76,7 @@ def note_decision(budgets: Budgets, policy: Policy, fact: Record) -> None:
         limits.fade(budgets.losses, LOSSES_KEPT_A_DAY)
         close_period(budgets.traffic)
 
-    due = spending.events % limits.PLAN_EVERY == 0 or spending.today == 0
+    due = spending.events % limits.PLAN_EVERY == 0 or spending.today < limits.PLAN_EVERY
     if not math.isinf(policy.reviews_per_day):
         loss = min(probability * miss, (1 - probability) * false_alarm)
         budgets.losses[limits.loss_rung(policy, loss)] += 1

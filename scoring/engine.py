@@ -58,7 +58,7 @@ def _score(model: Model, cases: Cases, start: int, stop: int, undo: Array) -> No
     for index in range(start, stop):
         fact = cases.facts[index]
         fact.prior = live_prior(learnt.labels, live.scores, policy)
-        fact.doubt = doubt(learnt.labels)
+        fact.doubt = doubt(learnt.labels, learnt.history.plain)
         known, mentions = learnt.reputations.rows, row(cases.mentions, index)
         entities.take_readings(
             live.activity, live.traffic, known, fact, cases.mentions, index, undo

@@ -16,7 +16,7 @@ LATEST_CHARGEBACK: Final = 90  # days
 
 
 class Labels(NamedTuple):
-    """Where two name the same event, the first stands."""
+    """Where two name the same event, the first stands until it matures."""
 
     chosen: Array
     days_late: Array | float
@@ -62,7 +62,7 @@ def chargebacks(random: Generator, facts: Array, truth: Array) -> Iterator[Label
     """A blocked payment is never heard of again."""
     missed = (truth == 1) & (facts["decision"] == ALLOW)
     yield Labels(missed, random.uniform(5, LATEST_CHARGEBACK, len(facts)), source=3)
-    yield Labels(facts["audited"] > 0, LATEST_CHARGEBACK, source=4, channel=ASSUMED)
+    yield Labels(missed | (facts["audited"] > 0), LATEST_CHARGEBACK, source=4, channel=ASSUMED)
 
 
 HABITS: Final = {

@@ -13,10 +13,12 @@ from pipeline.detector.detector import Detector
 from pipeline.detector.replay import Replay, Taught
 from pipeline.settings.detector import DetectorSettings
 from scoring import cases as case_columns
+from scoring import engine
 from scoring.cases import IMPORTED, Cases
 from scoring.days import DAY
-from scoring.lessons import LESSON, TRAINED
+from scoring.lessons import ASSUMED, LESSON, TRAINED
 from scoring.ragged import Array
+from scoring.text.model import text_receipts
 
 
 class Simulation:
@@ -31,6 +33,7 @@ class Simulation:
         self._random = np.random.default_rng([seed, 1])
         self._due: defaultdict[int, list[Taught]] = defaultdict(list)
         self._record: list[Record] = []
+        self._ledger: dict[int, np.void] = {}
 
     def run(self, world: World) -> Iterator[int]:
         """Yields the number of each day of the stream when it is over."""
@@ -60,7 +63,7 @@ class Simulation:
     def _score(self, day: Day) -> None:
         model = self.detector.model
         if not self._corrected:
-            good, bad = model.learnt.labels.counts + 1
+            good, bad = model.learnt.labels.counts[:2] + 1
             policy = model.policy._replace(base_rate=bad / (good + bad), track_base_rate=False)
             self.detector.model = model._replace(policy=policy)
         cases = self.detector.score(day.events).cases
@@ -71,7 +74,7 @@ class Simulation:
             lessons = np.zeros(len(day.truth), LESSON)
             lessons["label"], lessons["source"], lessons["channel"] = day.truth, source, channel
             lessons["time"] = day.events.times + days_late * DAY
-            self._post(cases, lessons, np.flatnonzero(chosen & ~labelled))
+            self._post(cases, lessons, np.flatnonzero(chosen & (~labelled | (channel == ASSUMED))))
             labelled |= chosen
         self._record.append(Record(cases.facts, day.truth, labelled))
 
@@ -89,7 +92,23 @@ class Simulation:
         lessons["case"] = np.arange(len(lessons))
         if not self._corrected:
             cases.facts["origin"], lessons["channel"], lessons["source"] = IMPORTED, TRAINED, 0
-        self.detector.learn(cases, lessons.take(lessons["time"].argsort(kind="stable")))
+        lessons = lessons.take(lessons["time"].argsort(kind="stable"))
+        if self._habit.assume_legit_after:
+            self._take_back(cases)
+        self.detector.learn(cases, lessons)
+        if self._habit.assume_legit_after:
+            self._ledger |= zip(cases.facts["id"][lessons["case"]].tolist(), lessons, strict=True)
+
+    def _take_back(self, cases: Cases) -> None:
+        """As the learner does, before it teaches a complaint again among the matured sample."""
+        ids = cases.facts["id"].tolist()
+        rows = np.array([row for row, hashed in enumerate(ids) if hashed in self._ledger], np.int64)
+        if len(rows):
+            earlier = np.array([self._ledger.pop(ids[row]) for row in rows], LESSON)
+            earlier["case"] = np.arange(len(rows))
+            model, again = self.detector.model, case_columns.take(cases, rows)
+            tokens = text_receipts(model.learnt.text, model.scratch.text, again)
+            engine.unlearn(model, again, earlier, tokens)
 
 
 class Record(NamedTuple):

@@ -30,7 +30,7 @@ from scoring.ragged import Array
 
 DRAWS: Final = 2000
 QUANTILES: Final = (0.5, 0.05, 0.95)
-JEFFREYS: Final = 0.5
+JEFFREYS: Final = 0.5  # labels of each class, in a prior that assumes nothing
 FEWEST_LABELS: Final = 5
 WIDEST_RECALL: Final = 0.5  # an interval wider than this tells nothing worth showing
 ALERTS: Final = slice(REVIEW, BLOCK + 1)
@@ -80,7 +80,7 @@ class Quality(NamedTuple):
 def quality(model: Model) -> Quality:
     outcomes, traffic, policy = model.learnt.outcomes, model.live.budgets.traffic, model.policy
     standing = judge_sources(outcomes, traffic, policy)
-    alerts, everything = survey(outcomes, traffic, policy, standing)
+    alerts, everything = survey(outcomes, traffic, standing, policy.quality_days)
     periods = window(traffic, current_period(traffic), policy.quality_days)
     latest = traffic_in(traffic, periods).sum(axis=2)
     labels = tallies_in(outcomes, periods, np.arange(SOURCES))["labels"].sum(axis=2)
@@ -114,11 +114,11 @@ def _with_false_alarms(found: Quality, strata: Strata) -> Quality:
         return found
     bad = _draw_bad(strata)
     caught = bad[:, ALERTS].sum(axis=(1, 2))
-    false_alarms = _sizes(strata)[ALERTS].sum() - caught
+    false_alarms = strata.sizes()[ALERTS].sum() - caught
     missed = (
         bad[:, ALLOW].sum(axis=1) if _is_known(strata, ALLOW) else strata.expected_bad[ALLOW].sum()
     )
-    passed = _sizes(strata)[ALLOW].sum() - missed
+    passed = strata.sizes()[ALLOW].sum() - missed
     return found._replace(
         precision=_estimate(caught, caught + false_alarms),
         false_alarms_per_catch=_estimate(false_alarms, caught),
@@ -132,7 +132,7 @@ def _with_misses(found: Quality, strata: Strata, policy: Policy) -> Quality:
         return found
     bad = _draw_bad(strata)
     missed, all_bad = bad[:, ALLOW].sum(axis=1), bad.sum(axis=(1, 2))
-    allowed = _sizes(strata)[ALLOW].sum()
+    allowed = strata.sizes()[ALLOW].sum()
     found = found._replace(negative_predictive_value=_estimate(allowed - missed, allowed))
     if strata.events[ALERTS].any() and not _is_known(strata, ALERTS):
         return found
@@ -148,7 +148,7 @@ def _with_misses(found: Quality, strata: Strata, policy: Policy) -> Quality:
 
 def _cost_saved(strata: Strata, bad: Array, policy: Policy) -> Estimate | None:
     """A review is taken to end in the right decision."""
-    good, labelled_good = _sizes(strata) - bad, strata.labels - strata.bad
+    good, labelled_good = strata.sizes() - bad, strata.labels - strata.bad
     miss_each = (strata.known_miss_cost + ratio(strata.miss_cost, strata.events)) / (strata.bad + 1)
     usual = ratio(strata.false_alarm_cost, strata.events)
     false_alarm_each = (strata.known_false_alarm_cost + usual) / (labelled_good + 1)
@@ -157,12 +157,6 @@ def _cost_saved(strata: Strata, bad: Array, policy: Policy) -> Estimate | None:
     price = policy.review_cost if math.isfinite(policy.review_cost) else 0.0
     spent = wronged[:, BLOCK].sum(axis=1) + price * strata.events[REVIEW].sum()
     return _estimate(at_stake[:, ALERTS].sum(axis=(1, 2)) - spent, at_stake.sum(axis=(1, 2)))
-
-
-def _sizes(strata: Strata) -> Array:
-    """A label can reach a replica just before its event does."""
-    sizes: Array = strata.labels + strata.unlabelled()
-    return sizes
 
 
 def _is_known(strata: Strata, side: int | slice) -> bool:

@@ -72,14 +72,16 @@ def _events_stood_for(model: Model, facts: Array, lessons: Array) -> Array | Non
     """Weights under which the fair labels add up to the traffic, on each side of the threshold."""
     outcomes, traffic = model.learnt.outcomes, model.live.budgets.traffic
     standing = judge_sources(outcomes, traffic, model.policy)
-    events = survey(outcomes, traffic, model.policy, standing).alerts.events.sum(axis=1)
+    events = survey(outcomes, traffic, standing, model.policy.quality_days).alerts.events.sum(
+        axis=1
+    )
     sources, lanes = places_of(outcomes, facts, lessons)
     allowed = facts["decision"] == ALLOW
     weights = standing.fair[sources, lanes].astype(np.float64)
     sampled = (facts["audited"] > 0) & ~standing.fair[sources, UNASKED]
     if standing.matured is not None and not weights[allowed].any():
-        weights[allowed & (facts["period"] <= standing.matured)] = 1.0
-        sampled = lessons["channel"] == ASSUMED
+        weights[lessons["channel"] == ASSUMED] = 1.0
+        sampled = (lessons["channel"] == ASSUMED) & (lessons["label"] == 0)
     weights[sampled] /= facts["chance"][sampled]
     for side, size in ((allowed, events[ALLOW]), (~allowed, events[REVIEW] + events[BLOCK])):
         if weights[side].any():

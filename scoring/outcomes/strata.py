@@ -22,7 +22,6 @@ from scoring.outcomes.traffic import (
     traffic_in,
     window,
 )
-from scoring.policy import Policy
 from scoring.ragged import Array
 
 MODEL_STRENGTH: Final = 1.0  # labels that a stratum's mean probability is worth
@@ -54,10 +53,18 @@ class Strata(NamedTuple):
         unlabelled: Array = np.maximum(self.events - self.labels, 0)
         return unlabelled
 
-    def bad_share(self) -> float:
+    def sizes(self) -> Array:
+        """A label can reach a replica just before its event does."""
+        sizes: Array = np.maximum(self.events, self.labels)
+        return sizes
+
+    def bad_share(self, belief: float) -> float:
+        """Misses are counted from labels alone, since the scores have the base rate in them."""
         believed = self.sample_bad + MODEL_STRENGTH * self.probabilities()
-        bad = self.bad + self.unlabelled() * believed / (self.sample + MODEL_STRENGTH)
-        return float(bad.sum() / max((self.labels + self.unlabelled()).sum(), 1))
+        rates = believed / (self.sample + MODEL_STRENGTH)
+        found, sampled = self.sample_bad[ALLOW].sum(), self.sample[ALLOW].sum()
+        rates[ALLOW] = (found + 1) / (sampled + 1 / belief)  # the belief is worth one miss
+        return float((self.bad + self.unlabelled() * rates).sum() / max(self.sizes().sum(), 1))
 
 
 class Survey(NamedTuple):
@@ -67,7 +74,7 @@ class Survey(NamedTuple):
     all_events: Strata  # up to the latest period with fair labels on both sides of the threshold
 
 
-def survey(outcomes: Outcomes, traffic: Traffic, policy: Policy, standing: Standing) -> Survey:
+def survey(outcomes: Outcomes, traffic: Traffic, standing: Standing, days: int) -> Survey:
     latest = np.where(standing.fair, outcomes.newest.reshape(SOURCES, LANES), 0) - 1
     last_alert, last_allowed = int(latest[:, ALERTED].max()), int(latest[:, ALLOWED].max())
     # The latest period to mature may have done so only in part.
@@ -76,7 +83,7 @@ def survey(outcomes: Outcomes, traffic: Traffic, policy: Policy, standing: Stand
 
     def strata(last: int, silent: bool) -> Strata:
         last = current_period(traffic) if last < 0 else last
-        periods = window(traffic, last, policy.quality_days)
+        periods = window(traffic, last, days)
         return _strata(outcomes, traffic, standing, periods, silent)
 
     last_event = max(last_allowed, last_silent)

@@ -8,7 +8,7 @@ import numpy as np
 from scoring.cases import ALLOW, LIVE
 from scoring.hashing import mix as fold
 from scoring.kernel import inlined, inner
-from scoring.lessons import COMPLETE
+from scoring.lessons import COMPLETE, TRAINED
 from scoring.odds import logit, sigmoid
 from scoring.policy import Policy
 from scoring.prior.mix import SETTLE_EVERY, ScoreMix
@@ -17,13 +17,19 @@ from scoring.ragged import Array, Record
 
 BELIEF_STRENGTH: Final = 4.0  # labels
 SOURCES: Final = 32
+A_FEW: Final = 20  # labels
+BOUNDLESS: Final = 100.0  # log-odds
 # Scores alone never move the odds more than a hundredfold, nor the rate past four in five: a flood
 # must not make every event an alert, and a lull must not hide the next bad one.
 FURTHEST_MOVE: Final = math.log(100)
 HIGHEST_FROM_SCORES: Final = math.log(4)
 # How far all the evidence may be off, in log-odds: a lasting part, and one that labels remove.
-LASTING_DOUBT: Final = 0.05
-YOUTHFUL_DOUBT: Final = 3.0
+LASTING_DOUBT: Final = 0.25
+YOUTHFUL_DOUBT: Final = 5.0
+# A label on an event that a much younger model scored moves the model without testing it.
+STALE_BELOW: Final = 0.7
+
+GOOD, BAD, STALE = range(3)
 
 
 class LabelBook(NamedTuple):
@@ -31,11 +37,11 @@ class LabelBook(NamedTuple):
 
     traffic: Array  # one SHARE, from the labels that stand for all events
     sources: Array  # of SHARE, for those that do not
-    counts: Array  # good and bad labels of any kind
+    counts: Array  # good and bad labels of any kind, and the share of recent ones that were stale
 
 
 def new_label_book() -> LabelBook:
-    return LabelBook(np.zeros(1, SHARE), np.zeros(SOURCES, SHARE), np.zeros(2))
+    return LabelBook(np.zeros(1, SHARE), np.zeros(SOURCES, SHARE), np.zeros(3))
 
 
 @inlined
@@ -67,25 +73,42 @@ def base_rate(book: LabelBook, mix: ScoreMix, policy: Policy) -> float:
 
 
 @inlined
-def doubt(book: LabelBook) -> float:
-    return LASTING_DOUBT + YOUTHFUL_DOUBT / math.sqrt(1 + min(book.counts[0], book.counts[1]))
+def doubt(book: LabelBook, is_plain: bool) -> float:
+    """How far all the evidence may be off. Plain naive Bayes is too far off to say anything."""
+    youth = YOUTHFUL_DOUBT / math.sqrt(1 + min(book.counts[GOOD], book.counts[BAD]))
+    return BOUNDLESS if is_plain else float(LASTING_DOUBT + youth + book.counts[STALE])
 
 
 @inner
 def enter_label(book: LabelBook, policy: Policy, fact: Record, lesson: Record) -> float:
     """Book a lesson that `weigh_lessons` has seen, and return the prior to learn it under."""
-    book.counts[lesson.label] += 1
     if lesson.channel == COMPLETE:
         prior = labelled_prior(book, policy) + fact.adjustment
         note_label(book.traffic[0], lesson.label)
-        return float(prior)
-    if lesson.fair:
-        return float(lesson.prior)
+    else:
+        prior = lesson.prior if lesson.fair else _prior_of_source(book, fact, lesson)
+    labels = book.counts[GOOD] + book.counts[BAD]
+    is_stale = fact.model < STALE_BELOW * labels or abs(prior) == BOUNDLESS
+    book.counts[STALE] += lesson.weight * (is_stale - book.counts[STALE]) * 2 / (labels + 10)
+    book.counts[lesson.label] += 1
+    return float(prior)
+
+
+@inlined
+def _prior_of_source(book: LabelBook, fact: Record, lesson: Record) -> float:
     # Complaints about misses and about false alarms are two streams, even from one source.
     stream = 0 if fact.origin != LIVE else 1 + (fact.decision != ALLOW)
     share = book.sources[place_of_share(book.sources, fold(np.uint64(lesson.source), stream))]
     note_label(share, lesson.label)
-    return logit(bad_share(share, 0.5, 1.0))
+    bad, labels = share.bad[-1], share.labels[-1]
+    if min(bad, labels - bad) >= 0.5 or (fact.message and labels <= A_FEW):
+        return logit(bad_share(share, 0.5, 1.0))
+    # A source that only ever says one thing is sure to say it again, so nothing can be fitted to
+    # it. Its words still count. Its amounts and histories would only tilt a working model's bins.
+    is_working = min(book.counts[GOOD], book.counts[BAD]) > A_FEW
+    if is_working and not fact.message and lesson.channel != TRAINED:
+        lesson.weight = 0.0
+    return BOUNDLESS if lesson.label else -BOUNDLESS
 
 
 @inner

@@ -15,12 +15,16 @@ from scoring.model import Model
 from scoring.outcomes.sources import Standing, judge_sources
 from scoring.outcomes.strata import survey
 from scoring.outcomes.tally import count_labels, places_of
-from scoring.outcomes.traffic import UNASKED, current_period
+from scoring.outcomes.traffic import AUDITED, UNASKED, current_period
 from scoring.prior.base_rate import labelled_prior, live_prior
 from scoring.ragged import Array
 
-HEAVIEST: Final = 100.0
 RECENT_PERIODS: Final = 2
+# An audit sample stands for many events, but at its full weight one surprise upsets the model.
+HEAVIEST: Final = 8.0
+# An audit finds few misses, and the base rate looks further back until it has found enough.
+ENOUGH_MISSES: Final = 20
+LONGEST_LOOK_BACK: Final = 90  # periods
 
 
 def weigh_lessons(model: Model, facts: Array, lessons: Array) -> None:
@@ -33,20 +37,15 @@ def weigh_lessons(model: Model, facts: Array, lessons: Array) -> None:
     standing = _recount(model, judged, lessons[rows], 1)
     sources, lanes = places_of(model.learnt.outcomes, judged, lessons[rows])
     priors = _base_rates(model, judged) + judged["adjustment"]
-    stands_for = 1 / np.maximum(judged["chance"], np.finfo(np.float32).tiny)
-    fair = standing.fair[sources, lanes]
     # A source that labels all kinds of event gives its audit samples no special weight.
-    sampled = fair & ~standing.fair[sources, UNASKED]
-    lessons["weight"][rows] = np.where(sampled, np.minimum(stands_for, HEAVIEST), 1.0)
-
-    if standing.matured is not None:
-        # Every bad allowed event draws a complaint, and only a sample of good ones is assumed.
-        complaints = ~fair & (lessons["label"][rows] == 1) & (judged["decision"] == ALLOW)
-        case_control = complaints | (lessons["channel"][rows] == ASSUMED)
-        case_control &= judged["chance"] > 0
-        priors += np.where(case_control, np.log(stands_for), 0.0)
-        fair |= case_control
-    lessons["fair"][rows], lessons["prior"][rows] = fair, priors
+    sampled = (
+        (lanes == AUDITED) & standing.fair[sources, AUDITED] & ~standing.fair[sources, UNASKED]
+    )
+    lessons["weight"][rows[sampled]] = np.minimum(1 / judged["chance"][sampled], HEAVIEST)
+    # A matured sample holds every bad allowed event, and only the audit's share of the good ones.
+    matured = (lessons["channel"][rows] == ASSUMED) & (judged["chance"] > 0)
+    priors[matured] -= np.log(judged["chance"][matured])
+    lessons["fair"][rows], lessons["prior"][rows] = standing.fair[sources, lanes] | matured, priors
 
 
 def withdraw_lessons(model: Model, facts: Array, lessons: Array) -> None:
@@ -65,10 +64,13 @@ def _recount(model: Model, facts: Array, lessons: Array, sign: int) -> Standing:
     outcomes, traffic, policy = model.learnt.outcomes, model.live.budgets.traffic, model.policy
     count_labels(outcomes, policy, facts, lessons, sign)
     standing = judge_sources(outcomes, traffic, policy)
-    strata = survey(outcomes, traffic, policy, standing).all_events
-    labels = strata.labels_on_allowed()
-    model.learnt.labels.traffic["labels"] = labels
-    model.learnt.labels.traffic["bad"] = labels * strata.bad_share()
+    strata = survey(outcomes, traffic, standing, policy.quality_days).all_events
+    if strata.unlabelled()[ALLOW].any() and strata.bad[ALLOW].sum() < ENOUGH_MISSES:
+        strata = survey(outcomes, traffic, standing, LONGEST_LOOK_BACK).all_events
+    # Without labels on allowed events, the labels say nothing of the base rate.
+    events = strata.sizes().sum() if strata.labels_on_allowed() else 0.0
+    model.learnt.labels.traffic["labels"] = events
+    model.learnt.labels.traffic["bad"] = events * strata.bad_share(policy.base_rate)
     return standing
 
 
