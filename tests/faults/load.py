@@ -90,8 +90,10 @@ class Load(threading.Thread):
         other = "ham" if label == "spam" else "spam"
         plans = [[label], [label, label], [other, label], [label, "null"], [label, "maybe"]]
         [plan] = self._random.choices(plans, [4, 4, 1, 1, 0.2])
-        name = f"carried-{number}" if self._random.random() < 0.05 else str(number)
-        self.carried += name != str(number)
+        # An event whose label is retracted in the batch that brought it never joins the history.
+        carries = "null" not in plan and self._random.random() < 0.05
+        name = f"carried-{number}" if carries else str(number)
+        self.carried += carries
         due = number
         for verdict in plan:
             heapq.heappush(self._later, (due, name, verdict))
