@@ -176,6 +176,9 @@ class MemoryStore:
     async def read_index(self, shelf: str, page: int, start: int = 0) -> bytes:
         return bytes(self._pages(shelf).index.get(page, b"")[start:])
 
+    async def read_indexes(self, shelf: str, pages: range, start: int = 0) -> list[bytes]:
+        return [await self.read_index(shelf, n, start if n == pages[0] else 0) for n in pages]
+
     async def read_rows(self, shelf: str, spans: Sequence[Span]) -> list[bytes]:
         pages = self._pages(shelf).rows
         return [bytes(pages.get(page, b"")[at : at + length]) for page, at, length in spans]

@@ -181,8 +181,13 @@ class RedisStore:
         return ShelfUse(range(first, last + 1), size, float(oldest) if oldest else None)
 
     async def read_index(self, shelf: str, page: int, start: int = 0) -> bytes:
-        index: bytes = await self._run("read_index", shelf=shelf, page=page, start=start)
-        return index
+        return (await self.read_indexes(shelf, range(page, page + 1), start))[0]
+
+    async def read_indexes(self, shelf: str, pages: range, start: int = 0) -> list[bytes]:
+        found: list[bytes] = await self._run(
+            "read_indexes", shelf=shelf, pages=[*pages], start=start
+        )
+        return found
 
     async def read_rows(self, shelf: str, spans: Sequence[Span]) -> list[bytes]:
         rows: list[bytes] = await self._run("rows", shelf=shelf, spans=spans, erase=False)

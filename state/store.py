@@ -154,6 +154,9 @@ class Store(Protocol):
     async def read_index(self, shelf: str, page: int, start: int = 0) -> bytes:
         """A page's index from byte `start` on; empty once the page has left."""
 
+    async def read_indexes(self, shelf: str, pages: range, start: int = 0) -> list[bytes]:
+        """The same for several pages in one trip. `start` applies to the first."""
+
     async def read_rows(self, shelf: str, spans: Sequence[Span]) -> list[bytes]:
         """Empty for a span whose page has left."""
 

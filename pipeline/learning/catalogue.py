@@ -16,6 +16,7 @@ CARD: Final = np.dtype(
 )
 _WRAP: Final = 0xFFFFFFFF
 _AHEAD: Final = 16
+_PAGES_A_TRIP: Final = 64  # on a busy worker each trip waits for a batch to be scored
 
 
 class _Cards(NamedTuple):
@@ -37,17 +38,19 @@ class Catalogue:
     async def follow(self) -> int:
         """Index what was shelved since the last call, and say how many rows that was."""
         pages, before = (await self._store.shelf_use(self.shelf.name)).pages, self._cards.added[0]
-        for page in range(max(self._page, pages.start), pages.stop):
-            if page != self._page:
-                self._page, self._entries_read, self._row_bytes_read = page, 0, 0
-            start = self._entries_read * ENTRY.itemsize
-            index = await self._store.read_index(self.shelf.name, page, start)
-            entries = np.frombuffer(bytearray(index), ENTRY)
-            self._row_bytes_read = _add(
-                self._cards, self.notes, entries, page, self._row_bytes_read
-            )
-            self._entries_read += len(entries)
+        for first in range(max(self._page, pages.start), pages.stop, _PAGES_A_TRIP):
+            trip = range(first, min(first + _PAGES_A_TRIP, pages.stop))
+            start = self._entries_read * ENTRY.itemsize if first == self._page else 0
+            indexes = await self._store.read_indexes(self.shelf.name, trip, start)
+            for page, index in zip(trip, indexes, strict=True):
+                self._note(page, np.frombuffer(bytearray(index), ENTRY))
         return int(self._cards.added[0] - before)
+
+    def _note(self, page: int, entries: Array) -> None:
+        if page != self._page:
+            self._page, self._entries_read, self._row_bytes_read = page, 0, 0
+        self._row_bytes_read = _add(self._cards, self.notes, entries, page, self._row_bytes_read)
+        self._entries_read += len(entries)
 
     def find(self, ids: Array) -> Array:
         """Each id's latest card, or -1."""

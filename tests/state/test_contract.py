@@ -224,6 +224,7 @@ def test_a_shelf_drops_its_oldest_pages_and_an_index_outlasts_its_rows(store):
     assert (use.pages, use.size) == (range(2, 6), SHELF.row_bytes + SHELF.index_bytes)
     assert use.oldest == pytest.approx(time.time(), abs=600)
     assert b"".join(store.read_index(SHELF.name, page) for page in range(6)) == b"2345"
+    assert store.read_indexes(SHELF.name, range(3, 7), start=1) == [b"", b"4", b"5", b""]
     assert store.read_rows(SHELF.name, [Span(3, 0, 1), Span(4, 0, 1)]) == [b"", b"r"]
 
 

@@ -1,8 +1,0 @@
-local name, field = request.shelf, 'index:' .. request.page
-local key = base .. name .. ':' .. field
--- A page of a shelf without a retention leaves only by being dropped, and its size goes with it.
-if redis.call('EXISTS', key) == 0 and number(name .. ':seconds') == 0
-  and redis.call('HEXISTS', base .. name .. ':pages', field) == 1 then
-  return damaged('a page of its ' .. name .. ' is gone')
-end
-return redis.call('GETRANGE', key, whole(request.start), -1)
