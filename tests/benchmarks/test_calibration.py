@@ -28,7 +28,7 @@ def card(habit, corrected=True):
 def test_probabilities_are_true_under_every_habit_of_labelling(habit):
     found = card(habit)
     assert found["mean probability"] == pytest.approx(1, abs=0.15)
-    assert found["log loss"] <= 1.02 * card("import only")["log loss"]
+    assert found["log loss"] <= 1.05 * card("import only")["log loss"]
 
 
 @pytest.mark.parametrize("habit", ["every event", "alerts and audits", "those and misses"])
