@@ -83,6 +83,8 @@ def lay_out(history: History, scratch: HistoryScratch, fact: Record, mentions: A
     if not fact.message:
         network.feed_event(rows, state, fact)
     for mention in mentions[:FIELDS]:
+        if mention.key == 0:  # a text too short to have a fingerprint, which comes last
+            break
         field = place_in(history.fields, mention.field)
         count = tokens.mention_tokens(scratch.tokens, count, fact, mention, field)
         hunches.gather(terms, fact, mention)

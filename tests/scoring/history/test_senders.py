@@ -110,3 +110,13 @@ def test_a_forgotten_user_is_a_stranger_again():
     assert key not in known.rows["key"]
     assert known.changed[:3].all()
     assert [scorer.standing(user, 9).bad_in_a_row for user in ("u1", "u2")] == [3, 3]
+
+
+def test_a_text_too_short_for_a_fingerprint_has_no_history_of_its_own():
+    scorer = Scorer(base_rate=0.5)
+    scorer.backtest(
+        [{"time": n, "text": PITCH if n % 2 else "ok", "bad": n % 2} for n in range(50)]
+    )
+    names = scorer.reasons(scorer.score([{"time": 50, "text": "ok"}]), most=20)
+    assert names
+    assert not any(name.startswith("similar text") for name in names)
