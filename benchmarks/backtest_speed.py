@@ -25,8 +25,15 @@ def measure(data: Path) -> dict[str, dict[str, float]]:
         "deciban": _timed([*backtest, handbook]),
         "deciban --no-baseline": _timed([*backtest, "--no-baseline", handbook]),
     }
-    river = rows["River"]["cpu_seconds"]
-    return {name: row | {"times_River": river / row["cpu_seconds"]} for name, row in rows.items()}
+    river = rows["River"]
+    return {
+        name: row
+        | {
+            "times_River": river["seconds"] / row["seconds"],
+            "times_River_by_cpu": river["cpu_seconds"] / row["cpu_seconds"],
+        }
+        for name, row in rows.items()
+    }
 
 
 def run(data: Path) -> None:

@@ -1,5 +1,7 @@
 """The one scoring path and the one learning path, over batches of cases."""
 
+from typing import Final
+
 import numpy as np
 
 from scoring import cases as case_columns
@@ -9,6 +11,7 @@ from scoring.decisions import decide, note_decision
 from scoring.history import activity, entities
 from scoring.history.learning import learn_history, unlearn_history
 from scoring.history.model import weigh_history
+from scoring.history.observation import LOOKAHEAD
 from scoring.kernel import inlined, kernel
 from scoring.model import Model
 from scoring.prior.base_rate import doubt, enter_label, live_prior, withdraw_label
@@ -18,33 +21,41 @@ from scoring.ragged import Array, Ragged, Record, row
 from scoring.text.model import learn_text, score_text, text_receipts, unlearn_text
 from scoring.text.novelty import note_words
 
+_NO_UNDO: Final = np.zeros(0, activity.UNDO)
 
-def replay(model: Model, cases: Cases, first: int, lessons: Array, undo: Array) -> None:
+
+def replay(model: Model, cases: Cases, first: int, lessons: Array, undo: Array | None) -> None:
     """Score the cases from row `first` on, and learn each lesson when it is due.
 
     With no lessons this scores a batch; with no case left to score it learns a batch of labels.
     Lessons come in the order of `due`. `undo` gets a row for each mention that is scored.
+    With no `undo`, the cases keep the readings that another model took, and this one takes none.
     """
     if len(lessons):
         weigh_lessons(model, cases.facts, lessons)
-    _replay(model, cases, first, lessons, undo)
+    _replay(model, cases, first, lessons, _NO_UNDO if undo is None else undo, undo is not None)
     if len(lessons):
         _teach_kinds(model, cases, lessons, None)
 
 
 @kernel
-def _replay(model: Model, cases: Cases, first: int, lessons: Array, undo: Array) -> None:
+def _replay(
+    model: Model, cases: Cases, first: int, lessons: Array, undo: Array, reading: bool
+) -> None:
     end = len(cases.facts)
     for turn in range(len(lessons) + 1):
         due = min(max(lessons[turn].due, first), end) if turn < len(lessons) else end
-        _score(model, cases, first, due, undo)
+        _score(model, cases, first, due, undo, reading)
         if turn < len(lessons):
-            _learn(model, cases, lessons[turn])
+            if reading and turn + LOOKAHEAD < len(lessons):
+                soon = row(cases.mentions, lessons[turn + LOOKAHEAD].case)
+                entities.prefetch_reputations(model.learnt.reputations.rows, soon)
+            _learn(model, cases, lessons[turn], reading)
         first = due
 
 
 @inlined
-def _score(model: Model, cases: Cases, start: int, stop: int, undo: Array) -> None:
+def _score(model: Model, cases: Cases, start: int, stop: int, undo: Array, reading: bool) -> None:
     learnt, live, scratch, policy, _ = model
     for index in range(start, stop):
         if not has_text(cases, index):
@@ -53,23 +64,24 @@ def _score(model: Model, cases: Cases, start: int, stop: int, undo: Array) -> No
         text, fingerprint = score_text(learnt.text, live.words[0], scratch.text[0], cases, index)
         cases.facts[index].evidence = text
         for mention in row(cases.mentions, index):
-            if mention.kind == CONTENT:
+            if reading and mention.kind == CONTENT:
                 mention.key = fingerprint
     for index in range(start, stop):
         fact = cases.facts[index]
         fact.prior = live_prior(learnt.labels, live.scores, policy)
         fact.doubt = doubt(learnt.labels, learnt.history.plain)
         known, mentions = learnt.reputations.rows, row(cases.mentions, index)
-        entities.take_readings(
-            live.activity, live.traffic, known, fact, cases.mentions, index, undo
-        )
+        if reading:
+            entities.take_readings(
+                live.activity, live.traffic, known, fact, cases.mentions, index, undo
+            )
         fact.evidence += weigh_history(learnt.history, scratch.history, fact, mentions)
         fact.model = learnt.label_count[0]
         note_score(live.scores, fact)
 
 
 @inlined
-def _learn(model: Model, cases: Cases, lesson: Record) -> None:
+def _learn(model: Model, cases: Cases, lesson: Record, reading: bool) -> None:
     """The text learns from a label first, and the history learns what the text left over."""
     learnt, _, scratch, policy, _ = model
     index = lesson.case
@@ -79,7 +91,8 @@ def _learn(model: Model, cases: Cases, lesson: Record) -> None:
         log_odds += learn_text(learnt.text, scratch.text[0], cases, lesson, log_odds)
     labels = learnt.label_count[0]
     learn_history(learnt.history, scratch.history, fact, mentions, lesson, log_odds, labels)
-    entities.judge(learnt.reputations, fact, mentions, lesson.label)
+    if reading:
+        entities.judge(learnt.reputations, fact, mentions, lesson.label)
     learnt.label_count[0] += 1
 
 

@@ -5,7 +5,9 @@ counting, which otherwise costs more than the arithmetic when small functions pa
 """
 
 import hashlib
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Final, TypeVar, cast
@@ -17,6 +19,7 @@ from numba.core import caching, cgutils, codegen, compiler
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
 # In compiled code `int` and `float` keep a narrow type, and each type compiles a function anew.
 int64 = cast(Callable[[Any], int], np.int64)
@@ -42,7 +45,26 @@ def kernel(function: Function) -> Function:
         Path(kept.cache_path).mkdir(parents=True, exist_ok=True)
     name = f"{function.__module__}.{kept._impl.filename_base}"
     kept._cache_file = caching.IndexDataCacheFile(kept.cache_path, name, sources)
+    # Before it loads any, numba imports all that compiling needs, scipy included: half a second.
+    kept.load_overload = kept._load_overload
     return cast(Function, compiled)
+
+
+def precomputed(function: Callable[[], Result]) -> Callable[[], Result]:
+    """Keep a table that is slow to make beside the machine code, for as long as that is kept."""
+
+    @cache
+    def load() -> Result:
+        kept = cast(Any, kernel(function))._cache
+        result: Result | None = kept._cache_file.load(sys.version)
+        if result is None:
+            result = function()
+            with suppress(OSError):
+                kept._impl.locator.ensure_cache_path()
+                kept._cache_file.save(sys.version, result)
+        return result
+
+    return load
 
 
 class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]

@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.backtest import mistakes, ordering
 from pipeline.backtest.charts import charts_of
-from pipeline.backtest.running import Run, new_replay, run
+from pipeline.backtest.running import Run, new_detector, run
 from pipeline.backtest.summary import Measured, Summary, measure, summarize
 from pipeline.detector.detector import Scored
 from pipeline.detector.records import encode_lines, score_records
@@ -98,11 +98,13 @@ class Backtest:
             if scores:
                 scores.write(without_digests(encode_lines(score_records(ours.detector, scored))))
 
-        wanted = self._choices.baseline and self._given.settings.model != "plain"
-        return run(batches, ours, self._new_replay(plain=True) if wanted else None, write)
+        given = self._given
+        wanted = self._choices.baseline and given.settings.model != "plain"
+        plain = new_detector(given.detector, given.settings, plain=True) if wanted else None
+        return run(batches, ours, plain, write)
 
-    def _new_replay(self, plain: bool = False) -> Replay:
-        return new_replay(self._given.detector, self._given.settings, self._choices.delay, plain)
+    def _new_replay(self) -> Replay:
+        return Replay(new_detector(self._given.detector, self._given.settings), self._choices.delay)
 
     def _batches(self, doing: str) -> Iterator[Rows]:
         given = self._given

@@ -1,22 +1,20 @@
 """Runs the rows through a detector and through plain naive Bayes, side by side."""
 
-from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Final, NamedTuple
 
 import msgspec
 import numpy as np
 
 from pipeline.detector.detector import Detector, Scored
-from pipeline.detector.replay import Replay
+from pipeline.detector.replay import Replay, Round, second_opinion
 from pipeline.intake.batches import Rows
 from pipeline.settings.detector import DetectorSettings
 from scoring.cases import log_odds
 from scoring.ragged import Array
 
 KEY: Final = 0x9E3779B97F4A7C15  # fixed, so that every run gives the same scores
-_BATCHES_AHEAD: Final = 4
 
 
 class Scores(NamedTuple):
@@ -36,63 +34,72 @@ class Run(NamedTuple):
     rule_hits: dict[str, Array]
 
 
-class Lane:
-    """One model on a thread of its own. Kernels release the interpreter, so reading goes on."""
+class _Tally:
+    """Keeps what each played round adds to the run."""
 
-    def __init__(self, replay: Replay, on_scored: Callable[[Scored], None] | None = None) -> None:
-        self._replay, self._on_scored = replay, on_scored
-        self.thread = ThreadPoolExecutor(1)
-        self._started: deque[Future[None]] = deque()
-        self._parts = [Scores(np.zeros(0), np.zeros(0, np.uint8))]
-        self._count = 0
-        self.rule_hits: dict[str, list[Array]] = {}
+    def __init__(self, plain: Detector | None, on_scored: Callable[[Scored], None]) -> None:
+        self._plain, self._on_scored, self._count = plain, on_scored, 0
+        self._told = [(np.zeros(0, np.int8), np.zeros(0), np.zeros(0), np.zeros(0, bool))]
+        nothing = Scores(np.zeros(0), np.zeros(0, np.uint8))
+        self._scores, self._plain_scores = [nothing], [nothing]
+        self._rule_hits: dict[str, list[Array]] = {}
 
-    def feed(self, rows: Rows) -> None:
-        self._started.append(self.thread.submit(self._step, rows))
-        if len(self._started) > _BATCHES_AHEAD:
-            self._started.popleft().result()
-
-    def scores(self) -> Scores:
-        for step in self._started:
-            step.result()
-        return Scores(*map(np.concatenate, zip(*self._parts, strict=True)))
-
-    def _step(self, rows: Rows) -> None:
-        scored, _ = self._replay.step(rows)
-        facts = scored.cases.facts
-        self._parts.append(Scores(log_odds(facts), facts["decision"].copy()))
+    def add(self, rows: Rows, played: Round, scored: Scored) -> None:
+        if self._plain:
+            self._plain_scores.append(_scores_of(second_opinion(self._plain, played)))
+        self._scores.append(_scores_of(scored.cases.facts))
+        times, amounts = rows.events.times.copy(), rows.events.amounts.copy()
+        self._told.append((rows.labels, times, amounts, ~np.isnan(rows.labelled_at)))
         for rule in scored.adjustments:
             hits = self._count + np.flatnonzero(rule.applies)
-            self.rule_hits.setdefault(rule.name, []).append(hits)
-        self._count += len(facts)
-        if self._on_scored:
-            self._on_scored(scored)
+            self._rule_hits.setdefault(rule.name, []).append(hits)
+        self._count += len(times)
+        self._on_scored(scored)
+
+    def run(self) -> Run:
+        labels, times, amounts, dated = _columns(self._told)
+        plain = Scores(*_columns(self._plain_scores)) if self._plain else None
+        hits = {name: np.concatenate(parts) for name, parts in self._rule_hits.items()}
+        return Run(labels, times, amounts, dated, Scores(*_columns(self._scores)), plain, hits)
 
 
 def run(
     batches: Iterable[Rows],
     ours: Replay,
-    plain: Replay | None,
-    on_scored: Callable[[Scored], None] | None = None,
+    plain: Detector | None,
+    on_scored: Callable[[Scored], None],
 ) -> Run:
-    lanes = [Lane(ours, on_scored), *([Lane(plain)] if plain else [])]
-    told = [(np.zeros(0, np.int8), np.zeros(0), np.zeros(0), np.zeros(0, bool))]
-    try:
-        for rows in batches:
-            for lane in lanes:
-                lane.feed(rows)
-            times, amounts = rows.events.times.copy(), rows.events.amounts.copy()
-            told.append((rows.labels, times, amounts, ~np.isnan(rows.labelled_at)))
-        scores = [lane.scores() for lane in lanes]
-    finally:
-        for lane in lanes:
-            lane.thread.shutdown(cancel_futures=True)
-    labels, times, amounts, dated = map(np.concatenate, zip(*told, strict=True))
-    hits = {name: np.concatenate(parts) for name, parts in lanes[0].rule_hits.items()}
-    return Run(labels, times, amounts, dated, scores[0], scores[1] if plain else None, hits)
+    """While the kernel plays a round, a second thread reads ahead and tallies the round before.
+
+    Reading holds the interpreter, so it is started just as the kernel is about to release it.
+    """
+    tally, unread = _Tally(plain, on_scored), iter(batches)
+    with ThreadPoolExecutor(1) as beside:
+        rows, played, tallied = next(unread, None), None, None
+        while rows is not None:
+            batch = ours.lay_out(rows)
+            ahead = beside.submit(next, unread, None)
+            if tallied:
+                tallied.result()
+            tallied = beside.submit(tally.add, *played) if played else None
+            played = rows, batch, ours.play(batch)
+            rows = ahead.result()
+    if tallied:
+        tallied.result()
+    if played:
+        tally.add(*played)
+    return tally.run()
 
 
-def new_replay(name: str, settings: DetectorSettings, delay: float, plain: bool = False) -> Replay:
-    if plain:
-        settings = msgspec.structs.replace(settings, model="plain")
-    return Replay(Detector(name, settings, KEY), delay)
+def new_detector(name: str, settings: DetectorSettings, plain: bool = False) -> Detector:
+    return Detector(
+        name, msgspec.structs.replace(settings, model="plain") if plain else settings, KEY
+    )
+
+
+def _scores_of(facts: Array) -> Scores:
+    return Scores(log_odds(facts), facts["decision"].copy())
+
+
+def _columns(parts: Iterable[tuple[Array, ...]]) -> list[Array]:
+    return [np.concatenate(column) for column in zip(*parts, strict=True)]

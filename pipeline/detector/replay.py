@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.detector.detector import Detector, Scored
-from pipeline.intake.batches import NO_LABEL, Rows
+from pipeline.intake.batches import NO_LABEL, Events, Rows
 from scoring import cases as case_columns
-from scoring import ragged
+from scoring import engine, ragged
 from scoring.building import short_hash
-from scoring.cases import IMPORTED, LIVE, Cases
+from scoring.cases import IMPORTED, LIVE, NOT_FORCED, Cases
 from scoring.lessons import COMPLETE, LESSON, TRAINED
 from scoring.ragged import Array, Ragged
 
@@ -20,6 +20,20 @@ class Taught(NamedTuple):
 
     cases: Cases
     lessons: Array
+
+
+class Round(NamedTuple):
+    """A batch laid out for the kernel: the earlier cases whose labels fall due, then its own."""
+
+    events: Events
+    cases: Cases
+    due: Array  # lessons, in the order to learn them
+    later: Array  # lessons on its own cases, whose labels come after its last event
+    forgotten: Array | None
+
+    @property
+    def first(self) -> int:
+        return len(self.cases.facts) - len(self.events)
 
 
 class Replay:
@@ -39,6 +53,11 @@ class Replay:
 
         `when_scored` is called while the model is still the one that scored the last row.
         """
+        batch = self.lay_out(rows)
+        return self.play(batch, when_scored), Taught(batch.cases, batch.due)
+
+    def lay_out(self, rows: Rows) -> Round:
+        """The round must be played before the next is laid out."""
         new, forgotten = self.detector.cases_of(rows.events, self._origin)
         lessons = self._lessons(rows, forgotten)
         clock = self._advance(rows.events.times)
@@ -51,28 +70,23 @@ class Replay:
         for _, waited in earlier:
             waited["due"] = np.searchsorted(clock, waited["time"])
         cases, now = _joined([*earlier, Taught(new, lessons.compress(~later))])
-        first = len(cases.facts) - len(new.facts)
-        now["due"] += first
-        now = now.take(np.lexsort((now["time"], now["due"])))
-        before_last = now["due"].searchsorted(len(cases.facts))
-        undo = self.detector.weigh(cases, first, now[:before_last])
+        now["due"] += len(cases.facts) - len(new.facts)
+        now = _sorted(now, np.lexsort((now["time"], now["due"])))
+        return Round(rows.events, cases, now, lessons.compress(later), forgotten)
 
-        # The kernel wrote to the joined copy.
-        new = new._replace(
-            facts=cases.facts[first:],
-            mentions=new.mentions._replace(
-                data=cases.mentions.data[cases.mentions.offsets[first] :]
-            ),
-        )
-        scored = Scored(rows.events, new, self.detector.decide(rows.events, new), forgotten, undo)
+    def play(self, batch: Round, when_scored: Callable[[Scored], None] | None = None) -> Scored:
+        events, cases, due, later, forgotten = batch
+        before_last = due["due"].searchsorted(len(cases.facts))
+        undo = self.detector.weigh(cases, batch.first, due[:before_last])
+        new = _between(cases, batch.first, len(cases.facts))
+        scored = Scored(events, new, self.detector.decide(events, new), forgotten, undo)
         if when_scored:
             when_scored(scored)
-        if before_last < len(now):
-            self.detector.learn(cases, now[before_last:])
-        if later.any():
-            waiting = lessons.compress(later)
-            self.pending.append(_compact(new, waiting.take(waiting["time"].argsort(kind="stable"))))
-        return scored, Taught(cases, now)
+        if before_last < len(due):
+            self.detector.learn(cases, due[before_last:])
+        if len(later):
+            self.pending.append(_compact(new, _sorted(later, later["time"].argsort(kind="stable"))))
+        return scored
 
     def finish(self) -> list[Taught]:
         """Learn the labels that arrive after the last event."""
@@ -112,20 +126,42 @@ class Replay:
         return due
 
 
+def second_opinion(plain: Detector, played: Round) -> Array:
+    """The facts of a round's events under a plain model, which shares the readings of history."""
+    cases = played.cases._replace(facts=_copy(played.cases.facts))
+    new = _between(cases, played.first, len(cases.facts))
+    new.facts["adjustment"], new.facts["forced"] = 0, NOT_FORCED
+    engine.replay(plain.model, cases, played.first, _copy(played.due), None)
+    plain.decide(played.events, new)
+    return new.facts
+
+
+def _copy(records: Array) -> Array:
+    """`copy` goes field by field, and is several times slower."""
+    return records.view(np.uint8).copy().view(records.dtype)
+
+
+def _sorted(lessons: Array, order: Array) -> Array:
+    return lessons if (order[1:] > order[:-1]).all() else lessons.take(order)
+
+
 def _compact(cases: Cases, lessons: Array) -> Taught:
     """The lessons with few cases besides their own. A dense run of cases needs no copy."""
-    places, rows = np.arange(len(lessons)), lessons["case"].copy()
-    own = lessons.take(places)  # `copy` goes field by field, and is several times slower
+    own, rows = _copy(lessons), lessons["case"].copy()
     start, stop = rows.min(), rows.max() + 1
     if stop - start > 2 * len(rows):
-        own["case"] = places
+        own["case"] = np.arange(len(rows))
         return Taught(case_columns.take(cases, rows), own)
     own["case"] -= start
+    return Taught(_between(cases, start, stop), own)
+
+
+def _between(cases: Cases, start: int, stop: int) -> Cases:
     columns = (
         Ragged(data[offsets[start] : offsets[stop]], offsets[start : stop + 1] - offsets[start])
         for data, offsets in cases[1:]
     )
-    return Taught(Cases(cases.facts[start:stop], *columns), own)
+    return Cases(cases.facts[start:stop], *columns)
 
 
 def _joined(parts: list[Taught]) -> Taught:

@@ -28,8 +28,11 @@ class Shape(NamedTuple):
 def shape_of(paths: Mapping[Path, bool], columns: Sequence[Path], fields: Fields) -> Shape:
     """`paths` says of each known field whether it is read."""
     attributes: dict[Path, str] = {}
-    decoder = msgspec.json.Decoder(_struct_for(paths, (), "", attributes, fields))
+    record = _struct_for(paths, (), "", attributes, fields)
+    decoder = msgspec.json.Decoder(record)
     names = [attributes.get(path, "null") for path in columns]
+    if tuple(names) == record.__struct_fields__:
+        return Shape(decoder.decode, msgspec.structs.astuple)
     if len(names) > 1:
         return Shape(decoder.decode, attrgetter(*names))
     return Shape(decoder.decode, lambda record: [attrgetter(name)(record) for name in names])

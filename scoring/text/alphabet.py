@@ -7,12 +7,11 @@ letters are one word. Honest Cyrillic is folded the same way, which only renames
 import string
 import sys
 import unicodedata
-from functools import cache
 from typing import Final
 
 import numpy as np
-from confusable_homoglyphs.confusables import confusables_data
 
+from scoring.kernel import precomputed
 from scoring.ragged import Array
 
 # A letter, in the wide sense, is a character's folded code above these traits.
@@ -45,7 +44,7 @@ _BLANK_LETTERS: Final = "\u115f\u1160\u3164\uffa0"
 _BRAILLE_SPACE: Final = "\u2800"
 
 
-@cache
+@precomputed
 def alphabet() -> Array:
     """The letter of every code point."""
     codes = np.arange(sys.maxunicode + 1, dtype=np.uint32) << TRAIT_BITS
@@ -64,6 +63,8 @@ def alphabet() -> Array:
 
 def _imitated() -> dict[str, str]:
     """The Latin letter that each character can pass for, after Unicode's list of confusables."""
+    from confusable_homoglyphs.confusables import confusables_data  # slow to import
+
     imitated = {
         twin["c"]: "i" if latin == "l" and twin["c"].isupper() else latin.lower()
         for latin in string.ascii_letters

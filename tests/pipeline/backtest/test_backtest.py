@@ -59,6 +59,17 @@ def test_no_score_depends_on_its_own_label_or_a_later_one(backtest, records):
     assert scores[601] != changed[601]
 
 
+@pytest.mark.parametrize("delay", ["0", "2d"])
+@pytest.mark.parametrize("name", ["spam", "fraud"])
+def test_the_baseline_is_what_a_plain_model_gives_alone(backtest, name, delay):
+    drawn = list(messages(900, per_second=0.001)) if name == "spam" else payments(900)
+    records = [{**one, "bayes_factor": 1 + at % 3} for at, one in enumerate(drawn)]
+    beside = backtest(records, "--label-delay", delay)[0]["plain"]
+    config = f'[detectors.{name}]\nmodel = "plain"'
+    alone = backtest(records, "--label-delay", delay, config=config)[0]
+    assert beside == {figure: alone[figure] for figure in beside}
+
+
 def test_a_label_is_learnt_after_the_delay_and_young_rows_are_left_out(backtest):
     summary, scores = backtest(payments(), "--label-delay", "2d", "--measure-from", 301)
     assert [one["model"] for one in scores] == [max(0, at - 199) for at in range(1500)]
