@@ -18,6 +18,7 @@ from scoring.ragged import Array, Record
 BELIEF_STRENGTH: Final = 4.0  # labels
 SOURCES: Final = 32
 A_FEW: Final = 20  # labels
+ONE_SIDED_WEIGHT: Final = 0.5
 BOUNDLESS: Final = 100.0  # log-odds
 # Scores alone never move the odds more than a hundredfold, nor the rate past four in five: a flood
 # must not make every event an alert, and a lull must not hide the next bad one.
@@ -61,8 +62,8 @@ def live_prior(book: LabelBook, mix: ScoreMix, policy: Policy) -> float:
     edge = min(max(labelled, verdict["low"]), verdict["high"])
     if edge == labelled:
         return labelled
-    # The further outside the range the labels lie, the less they hold it back from the middle.
-    outside, inside = edge - labelled, verdict["middle"] - edge
+    # The further outside the range the labels lie, the nearer it goes to the likeliest rate.
+    outside, inside = edge - labelled, verdict["likeliest"] - edge
     prior = edge + inside * outside**2 / (outside**2 + inside**2)
     highest = max(labelled, min(labelled + FURTHEST_MOVE, HIGHEST_FROM_SCORES))
     return float(min(max(prior, labelled - FURTHEST_MOVE), highest))
@@ -106,8 +107,8 @@ def _prior_of_source(book: LabelBook, fact: Record, lesson: Record) -> float:
     # A source that only ever says one thing is sure to say it again, so nothing can be fitted to
     # it. Its words still count. Its amounts and histories would only tilt a working model's bins.
     is_working = min(book.counts[GOOD], book.counts[BAD]) > A_FEW
-    if is_working and not fact.message and lesson.channel != TRAINED:
-        lesson.weight = 0.0
+    if is_working and lesson.channel != TRAINED:
+        lesson.weight = ONE_SIDED_WEIGHT if fact.message else 0.0
     return BOUNDLESS if lesson.label else -BOUNDLESS
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from scoring.cases import LIVE
 from scoring.kernel import inner, view
-from scoring.odds import logit, sigmoid
+from scoring.odds import sigmoid
 from scoring.prior.change import has_changed
 from scoring.ragged import Array, Record
 from scoring.rungs import RUNG_ODDS, RUNGS, rung_of
@@ -25,7 +25,7 @@ FURTHEST: Final = 14.0  # log-odds
 HALVINGS: Final = 11
 
 # The range, in log-odds. It means nothing before the first settling.
-VERDICT: Final = np.dtype([("events", "i8"), ("low", "f8"), ("middle", "f8"), ("high", "f8")])
+VERDICT: Final = np.dtype([("events", "i8"), ("low", "f8"), ("likeliest", "f8"), ("high", "f8")])
 
 
 class ScoreMix(NamedTuple):
@@ -48,11 +48,11 @@ def note_score(mix: ScoreMix, fact: Record) -> None:
     verdict = mix.verdict[0]
     verdict.events += 1
     if verdict.events % SETTLE_EVERY == 0:
-        _settle(mix.windows, verdict.middle if verdict.events > SETTLE_EVERY else fact.prior)
+        _settle(mix.windows, verdict.likeliest if verdict.events > SETTLE_EVERY else fact.prior)
         longest = _window(mix.windows, PENDING - 1)
-        verdict.low = _edge(longest, fact.doubt, -1.0)
-        verdict.high = _edge(longest, fact.doubt, 1.0)
-        verdict.middle = logit((sigmoid(verdict.low) + sigmoid(verdict.high)) / 2)
+        verdict.low = _solve(longest, fact.doubt, -1.0)
+        verdict.likeliest = _solve(longest, fact.doubt, 0.0)
+        verdict.high = _solve(longest, fact.doubt, 1.0)
 
 
 @view
@@ -91,13 +91,14 @@ def _expected_bad(window: Array, prior: float) -> tuple[float, float]:
 
 
 @inner
-def _edge(window: Array, doubt: float, side: float) -> float:
-    """The base rate, in log-odds, if chance and the model's error both lean as far as they can."""
+def _solve(window: Array, doubt: float, side: float) -> float:
+    """The base rate, in log-odds, if chance and the model's error both lean to one side."""
     prior, step = 0.0, FURTHEST / 2
     for _ in range(HALVINGS):
         rate = sigmoid(prior)
         bad, events = _expected_bad(window, prior + side * doubt)
         chance = CHANCE_ALLOWED * math.sqrt(events * rate * (1 - rate))
-        prior += step if bad + side * chance > events * rate else -step
+        # One imagined event of each class keeps a stream with no bad one off zero.
+        prior += step if bad + side * chance + 1 > (events + 2) * rate else -step
         step /= 2
     return prior
