@@ -50,7 +50,7 @@ def run(data: Path, streams: Sequence[str] = STREAMS, shuffle: int | None = None
 
 
 def _deciban(messages: Sequence[Message]) -> np.ndarray:
-    """Like the peers, it is given no user and no time."""
+    """It is given what the peers are: no user field and no time."""
     with tempfile.TemporaryDirectory() as folder:
         stream, scores = Path(folder, "stream.jsonl"), Path(folder, "scores.jsonl")
         rows = (

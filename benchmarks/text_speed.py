@@ -1,5 +1,6 @@
 """CPU time to tokenize and score a text beside Vowpal Wabbit, and raw mail beside bogofilter."""
 
+import json
 import resource
 import subprocess
 import sys
@@ -12,16 +13,20 @@ import click
 import numpy as np
 
 from benchmarks.report import show
-from benchmarks.text_peers import RESERVED, VOWPAL_WABBIT
-from benchmarks.text_streams import Message, cases_of, load, scores, trained
+from benchmarks.text_peers import RESERVED, VOWPAL_WABBIT, four_grams
+from benchmarks.text_streams import Message, cases_of, load, trained
+from pipeline.backtest.running import KEY
+from pipeline.detector.detector import Detector
+from pipeline.settings.detector import DetectorSettings
 from scoring.cases import Cases
 from scoring.kernel import kernel
 from scoring.ragged import Array
 from scoring.text.model import TextModel, score_text
 from scoring.text.reasons import text_reasons
 
-BYTES_TIMED = 16_000_000
+BYTES_TIMED = 12_000_000
 LONG = 20_000  # characters
+MAILS_A_BATCH = 200
 TRIES = 3
 
 
@@ -58,11 +63,16 @@ def _compare_text(messages: Sequence[Message]) -> dict[str, float]:
     cases, once = cases_of(model, list(messages) * repeats), cases_of(model, messages)
     text, sheet, count = model.learnt.text, model.scratch.text, len(cases.facts)
     ours = _cpu(lambda: _score_all(text, model.live.words, sheet, cases)) / count
-    theirs = _vowpal_wabbit(messages, repeats) / count
+    texts = [" ".join(one.content.lower().translate(RESERVED).split()) for one in messages]
+    grams = [" ".join(four_grams(text)) for text in texts]
+    by_words = _vowpal_wabbit(messages, texts, repeats, "--ngram", "2") / count
+    by_grams = _vowpal_wabbit(messages, grams, repeats) / count
     return {
-        "Vowpal_Wabbit_us": theirs,
         "deciban_us": ours,
-        "times_as_fast": theirs / ours,
+        "Vowpal_Wabbit_words_us": by_words,
+        "times_words": by_words / ours,
+        "Vowpal_Wabbit_4-grams_us": by_grams,
+        "times_4-grams": by_grams / ours,
         "with_reasons_us": _cpu(lambda: text_reasons(text, sheet, once, 6)) / len(messages),
     }
 
@@ -74,9 +84,10 @@ def _score_all(text: TextModel, words: Array, sheets: Array, cases: Cases) -> No
         fact.evidence, fact.id = score_text(text, words[0], sheets[0], cases, index)
 
 
-def _vowpal_wabbit(messages: Sequence[Message], repeats: int) -> float:
+def _vowpal_wabbit(
+    messages: Sequence[Message], texts: list[str], repeats: int, *options: str
+) -> float:
     """Its native driver reads a file of cleaned texts. Start-up is left out."""
-    texts = [" ".join(one.content.lower().translate(RESERVED).split()) for one in messages]
     with tempfile.TemporaryDirectory() as folder:
         model, taught, scored, empty = (Path(folder, name) for name in "mtse")
         labelled = list(zip(messages, texts, strict=True))[::2]
@@ -84,15 +95,27 @@ def _vowpal_wabbit(messages: Sequence[Message], repeats: int) -> float:
         scored.write_text("".join(f"| {text}\n" for text in texts) * repeats)
         empty.write_text("")
         driver = [sys.executable, "-m", "vowpalwabbit"]
-        _run([*driver, *VOWPAL_WABBIT.split(), "--ngram", "2", "-d", taught, "-f", model])
+        _run([*driver, *VOWPAL_WABBIT.split(), *options, "-d", taught, "-f", model])
         scoring = [*driver, "--quiet", "--testonly", "-i", model, "-d"]
         return _cpu(lambda: _run([*scoring, scored])) - _cpu(lambda: _run([*scoring, empty]))
 
 
 def _compare_mail(messages: Sequence[Message]) -> dict[str, float]:
+    """deciban's time is the detector's whole work, from JSON records to decisions."""
     past, later = messages[::2], messages[1::2]
-    model = trained(past)
-    ours = _cpu(lambda: scores(model, later)) / len(later)
+    detector = Detector("spam", DetectorSettings(), KEY)
+    detector.model = trained(past)
+    records = [
+        json.dumps({"id": number, "ts": 1_800_000_000 + number, "email": one.content}).encode()
+        for number, one in enumerate(later)
+    ]
+    batches = [records[at : at + MAILS_A_BATCH] for at in range(0, len(records), MAILS_A_BATCH)]
+
+    def score_all() -> None:
+        for batch in batches:
+            detector.score(detector.decoder.decode(batch, None)[0])
+
+    ours = _cpu(score_all) / len(later)
     with tempfile.TemporaryDirectory() as folder:
         command = ["bogofilter", "-C", "-d", folder]
         for flag, is_spam in (("-n", False), ("-s", True)):

@@ -13,7 +13,8 @@ _ZERO, _TWO, _SIX, _NINE, _SPACE, _DASH = b"0269 -"
 
 # Each way of writing one that starts at a place, longest first, since what follows a number
 # of sixteen digits may be its expiry date or its code.
-_START: Final = re.compile(r"(?<![0-9])[2-6][0-9]{3}")
+# With the digit before the look back, the search skips other characters several times as fast.
+_START: Final = re.compile(r"[2-6](?<![0-9]{2})[0-9]{3}(?=[0-9 -]{9})")
 _LAYOUTS: Final = [
     re.compile(f"(?:{layout})(?![0-9])", re.ASCII)
     for layout in (

@@ -16,13 +16,13 @@ from scoring.text.ranking import Sums
 from scoring.text.sheet import INPUTS
 
 WHOLE, PASSAGE = range(2)
-BIAS, RATIOS, STRENGTHS, CORRECTIONS, SIZE, EXTRA = range(INPUTS)
+BIAS, RATIOS, STRENGTHS, CORRECTIONS, SIZE, DISGUISE, EXTRA = range(INPUTS)
 NOVELTY = PEAK = EXTRA  # of a whole text, and of a passage
 
 BELIEF: Final = np.dtype([("mean", "f8", (INPUTS,)), ("covariance", "f8", (INPUTS, INPUTS))])
-_FIRST_MEANS: Final = np.array([(0, 0.25, 0, 0.7, 0, 0.3), (-2, 0.15, 0, 0.4, 0, 0.5)])
+_FIRST_MEANS: Final = np.array([(0, 0.25, 0, 0.7, 0, 0.7, 0.3), (-2, 0.15, 0, 0.4, 0, 0.7, 0.5)])
 _FIRST_VARIANCES: Final = np.array(
-    [(1, 0.01, 0.005, 0.03, 0.05, 0.05), (1, 0.01, 0.005, 0.03, 0.1, 0.05)]
+    [(1, 0.01, 0.005, 0.03, 0.05, 0.5, 0.05), (1, 0.01, 0.005, 0.03, 0.1, 0.2, 0.05)]
 )
 _RECOVERY: Final = 1e-5  # how much of its first doubt a belief regains with each label
 _USUAL_LENGTH: Final = 12.0
@@ -41,7 +41,7 @@ def calibrated(beliefs: Array, sheet: Record, of: int, sums: Sums, extra: float)
     inputs = sheet.inputs
     inputs[of, BIAS], inputs[of, EXTRA] = 1.0, extra
     inputs[of, RATIOS], inputs[of, STRENGTHS] = sums.ratios, sums.strengths
-    inputs[of, CORRECTIONS] = sums.corrections
+    inputs[of, CORRECTIONS], inputs[of, DISGUISE] = sums.corrections, sheet.disguised
     inputs[of, SIZE] = 2 * math.log(sums.length / _USUAL_LENGTH + 0.01)
     return _evidence(beliefs, sheet, of)
 
@@ -69,3 +69,5 @@ def learn(beliefs: Array, sheet: Record, of: int, prior: float, label: int, trus
             left = belief.covariance[one, other] - moves[one] * moves[other] * shrink
             first = _FIRST_VARIANCES[of, one] if one == other else 0.0
             belief.covariance[one, other] = left + _RECOVERY * (first - left)
+    # Otherwise a sender could gain by disguising words.
+    belief.mean[DISGUISE] = max(belief.mean[DISGUISE], 0.0)

@@ -10,16 +10,16 @@ from scoring.kernel import inlined, inner, kernel
 from scoring.odds import Reason
 from scoring.ragged import Array, Record, row
 from scoring.text.alphabet import GLYPH, SIGN
-from scoring.text.calibration import CORRECTIONS, NOVELTY, RATIOS, SIZE, STRENGTHS, WHOLE
+from scoring.text.calibration import CORRECTIONS, DISGUISE, NOVELTY, RATIOS, SIZE, STRENGTHS, WHOLE
 from scoring.text.model import TextModel, assess, bad_share, read, weigh
 from scoring.text.novelty import novelty_of
-from scoring.text.sheet import DISGUISE, FIRST_DETAIL, LENGTH, PLACES, UNUSUAL
+from scoring.text.sheet import DISGUISED, FIRST_DETAIL, LENGTH, PLACES, UNUSUAL
 from scoring.text.slots import ratio
 
 _WORD, _DETAIL = 0, FIRST_DETAIL
 _NAMES: Final = {
     LENGTH: "length of the text",
-    DISGUISE: "disguised words",
+    DISGUISED: "disguised words",
     UNUSUAL: "unusual words",
 }
 _LONGEST_QUOTE: Final = 80  # bytes
@@ -123,6 +123,7 @@ def _credit(model: TextModel, sheet: Record, cases: Cases, index: int) -> None:
             sheet, gains, np.float32(bad_share(model.totals)), weigh(model, sheet).length
         )
         sheet.credits[LENGTH] = 0 if sheet.buried else gains[SIZE] * sheet.inputs[WHOLE, SIZE]
+        sheet.credits[DISGUISED] = gains[DISGUISE] * sheet.disguised
         sheet.credits[UNUSUAL] = gains[NOVELTY] * novelty
     for token in range(sheet.token_count):
         sheet.credits[sheet.places[token]] += sheet.terms[token]

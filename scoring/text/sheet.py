@@ -15,12 +15,12 @@ DETAIL_BYTES: Final = 8_000
 LOOKAHEAD: Final = 16  # spaces after the last letter, so that no scan needs to check for the end
 LANES: Final = 32  # tokens are padded to a multiple of this, for vector arithmetic
 SEEN_BITS: Final = 18
-INPUTS: Final = 6  # of the calibration
+INPUTS: Final = 7  # of the calibration
 
 # Tokens are credited to a place: a word's number, a line of the details, or the text as a whole.
 FIRST_DETAIL: Final = PAGE
 LENGTH: Final = FIRST_DETAIL + MOST_DETAILS
-DISGUISE: Final = LENGTH + 1
+DISGUISED: Final = LENGTH + 1
 UNUSUAL: Final = LENGTH + 2
 PLACES: Final = LENGTH + 3
 

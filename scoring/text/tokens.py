@@ -10,7 +10,6 @@ from scoring.ragged import Array, Record
 from scoring.text.alphabet import DIGIT, GLYPH, IN_WORD, SIGN, TRAIT_BITS
 from scoring.text.sheet import (
     DETAIL_BYTES,
-    DISGUISE,
     FIRST_DETAIL,
     LENGTH,
     MOST_DETAILS,
@@ -32,9 +31,8 @@ _OPENING: Final = (7, 2.0)
 _CLOSING: Final = (8, 2.0)
 _LENGTH: Final = (9, 5.5)
 _FRAGMENT: Final = (10, 1.5)  # three letters, where there are too few words to go by
-_DISGUISE: Final = (11, 4.0)
-_DETAIL: Final = (12, 3.0)
-_DETAIL_PAIR: Final = (13, 2.0)
+_DETAIL: Final = (11, 3.0)
+_DETAIL_PAIR: Final = (12, 2.0)
 
 _OPENING_WORDS: Final = 12
 _CLOSING_WORDS: Final = 4
@@ -184,7 +182,6 @@ def _outline_tokens(sheet: Record, count: int) -> int:
     start, stop = int64(sheet.starts[0]), int64(sheet.stops[words - 1])
     length = np.uint64(math.frexp((stop - start + 2.0) ** 2)[1])  # two steps to a doubling
     count = _emit(sheet, count, _LENGTH, join(length, 0), LENGTH, _FULL, True)
-    count = _emit(sheet, count, _DISGUISE, np.uint64(0), DISGUISE, _FULL, sheet.disguised)
     if words <= _FEW_WORDS:
         fragment = np.uint64(0)
         for at in range(start, min(stop, start + _MOST_FRAGMENTS)):
