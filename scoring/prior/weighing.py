@@ -30,7 +30,7 @@ LONGEST_LOOK_BACK: Final = 90  # periods
 def weigh_lessons(model: Model, facts: Array, lessons: Array) -> None:
     """Count the lessons as outcomes, and fill in `fair`, `prior` and `weight`."""
     lessons["weight"], lessons["fair"] = 1.0, False
-    rows = _on_decided_events(facts, lessons)
+    rows = _on_counted_events(model, facts, lessons)
     if not len(rows):
         return
     judged = facts[lessons["case"][rows]]
@@ -49,14 +49,16 @@ def weigh_lessons(model: Model, facts: Array, lessons: Array) -> None:
 
 
 def withdraw_lessons(model: Model, facts: Array, lessons: Array) -> None:
-    rows = _on_decided_events(facts, lessons)
+    rows = _on_counted_events(model, facts, lessons)
     if len(rows):
         _recount(model, facts[lessons["case"][rows]], lessons[rows], -1)
 
 
-def _on_decided_events(facts: Array, lessons: Array) -> Array:
-    live = facts["origin"][lessons["case"]] == LIVE
-    return np.flatnonzero(live & (lessons["channel"] != COMPLETE))
+def _on_counted_events(model: Model, facts: Array, lessons: Array) -> Array:
+    """A model that was rolled back has not counted the events of later periods."""
+    cases, latest = lessons["case"], current_period(model.live.budgets.traffic)
+    counted = (facts["origin"][cases] == LIVE) & (facts["period"][cases] <= latest)
+    return np.flatnonzero(counted & (lessons["channel"] != COMPLETE))
 
 
 def _recount(model: Model, facts: Array, lessons: Array, sign: int) -> Standing:

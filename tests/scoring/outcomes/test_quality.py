@@ -155,6 +155,16 @@ def test_a_label_from_before_the_ring_turned_counts_in_no_window():
     assert before.value > 0.95
 
 
+def test_after_a_rollback_labels_on_events_it_never_counted_move_no_figure():
+    restored, abandoned = Stream(), Stream()
+    abandoned.decide(10_000, 0.02, days=5)
+    cases, bad = abandoned.decide(10_000, 0.02)
+    restored.label(cases, bad, asked(cases))
+    found = quality(restored.model)
+    assert (found.precision, found.recall) == (None, None)
+    assert found.base_rate == pytest.approx(0.1)
+
+
 def test_a_retraction_takes_its_labels_out_of_the_figures():
     stream = Stream()
     cases, bad = stream.decide(4000, 0.2)
