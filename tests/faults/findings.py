@@ -96,7 +96,7 @@ async def _examine_model(rig, replica, findings):
         "events too many in the history": int(model.live.traffic.stream[0]["events"]) - scored,
         "labels too many": int(model.learnt.label_count[0]) - len(load.standing),
         "spam and ham miscounted": int(
-            abs(model.learnt.labels.counts - [kinds["ham"], kinds["spam"]]).sum()
+            abs(model.learnt.labels.counts[:2] - [kinds["ham"], kinds["spam"]]).sum()
         ),
         "labels wrong in the ledger": int(
             (stored != [label == "spam" for label in load.standing.values()]).sum()
