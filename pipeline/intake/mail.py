@@ -24,7 +24,6 @@ _ABSENT: Final = [""]
 _ADDRESS: Final = re.compile(r"""[^\s<>@(),"]++@[^\s<>@(),"]+""")
 _LONGEST_ADDRESS: Final = 320
 _FACT_LENGTH: Final = 200
-_RELAYS: Final = 3
 _FACTS_OF_A_KIND: Final = 8
 _FILTER_TAG: Final = re.compile(r"^\s*(?:[\[{*]+ ?(?:spam|junk)\b[^\]}*]{0,12}[\]}*]+\s*)+", re.I)
 _HOST: Final = re.compile(r"://(?:[^\s/@]{0,256}@)?([\w.-]{1,253})")
@@ -90,7 +89,7 @@ def _time(header: str) -> float | None:
 
 def _header_facts(headers: dict[str, list[str]]) -> list[str]:
     # The last relays listed are the nearest to the sender. Their dates say nothing.
-    relays = [relay.partition(";")[0] for relay in headers.get("received", [])[-_RELAYS:]]
+    relays = [relay.partition(";")[0] for relay in headers.get("received", [])[-_FACTS_OF_A_KIND:]]
     facts = [f"{name}: {headers[name][0]}" for name in _HEADERS if name in headers]
     return facts + [f"received: {relay}" for relay in relays]
 

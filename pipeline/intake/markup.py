@@ -54,9 +54,11 @@ def read_html(html: str) -> Page:
             removed.update(_removed_by(node.text()))
         node.decompose(recursive=False)
     hides_text = False
+    painted = tree.css("[bgcolor],[style*=background i]")
+    papers = {"white", "transparent", *(_paper(node.attributes) for node in painted)} - {""}
     # Innermost first, so that no node is visited after its ancestor is gone.
     for node in reversed(tree.css("*" if removed else "[style],[hidden],[color]")):
-        for unseen in _unseen(node, removed):
+        for unseen in _unseen(node, removed, papers):
             hides_text = hides_text or bool(unseen.text().strip())
             unseen.decompose(recursive=False)
     return Page(" ".join(tree.text().split()), links, hides_text)
@@ -70,7 +72,7 @@ def _removed_by(sheet: str) -> Iterator[str]:
             yield from filter(_PLAIN_SELECTOR.fullmatch, map(str.strip, selectors.split(",")))
 
 
-def _unseen(node: LexborNode, removed: set[str]) -> list[LexborNode]:
+def _unseen(node: LexborNode, removed: set[str], papers: set[str]) -> list[LexborNode]:
     """What the element's own attributes put out of sight."""
     attributes = node.attributes
     style = attributes.get("style") or ""
@@ -79,7 +81,8 @@ def _unseen(node: LexborNode, removed: set[str]) -> list[LexborNode]:
     )
     if is_removed or "hidden" in attributes or (removed and _named(node, removed)):
         return [] if node.tag == "html" else [node]
-    return list(_inheriting_text(node)) if is_tiny or (ink and _blends_in(node, ink)) else []
+    is_faint = is_tiny or (ink in papers and _blends_in(node, ink))
+    return list(_inheriting_text(node)) if is_faint else []
 
 
 @lru_cache(maxsize=1024)
@@ -98,6 +101,12 @@ def _colour(declaration: re.Pattern[str], style: str, attribute: str | None) -> 
     return "white" if _WHITE.fullmatch(colour) else colour
 
 
+def _paper(attributes: dict[str, str | None]) -> str:
+    style = attributes.get("style") or ""
+    fill = attributes.get("background") or attributes.get("bgcolor")
+    return _colour(_PAPER, style[:_LONGEST_STYLE], fill) if style or fill else ""
+
+
 def _blends_in(node: LexborNode | None, ink: str) -> bool:
     if ink == "transparent":
         return True
@@ -105,11 +114,7 @@ def _blends_in(node: LexborNode | None, ink: str) -> bool:
         if node is None or not node.is_element_node:
             return ink == "white"
         attributes = node.attributes
-        style, fill = (
-            attributes.get("style"),
-            attributes.get("background") or attributes.get("bgcolor"),
-        )
-        if (style or fill) and (paper := _colour(_PAPER, (style or "")[:_LONGEST_STYLE], fill)):
+        if paper := _paper(attributes):
             return paper == ink
         if "class" in attributes:  # a style sheet may give it any background
             return False
