@@ -31,6 +31,7 @@ from state.store import (
 PART_BYTES: Final = 1_000_000
 LONG_ROWS: Final = PAGE_BYTES // 4
 REPLY_BYTES: Final = 8_000_000
+STAGED_A_TRIP: Final = 16
 STAGED_SECONDS: Final = 30  # from its last chunk: what a writer that died leaves soon goes
 MORE, LAST = b"+", b"."
 
@@ -230,16 +231,17 @@ class RedisStore:
 
     async def _stage_pieces(self, pieces: Sequence[Piece]) -> tuple[list[object], list[Blob]]:
         """The pieces as a script takes them. Long rows go ahead, and the script only renames."""
-        described, blobs, ahead = list[object](), list[Blob](), {}
+        described, blobs, ahead = list[object](), list[Blob](), list[tuple[str, Blob]]()
         for shelf, entries, rows in pieces:
             staged = f"{self._base}staged:{secrets.token_hex(6)}" if len(rows) > LONG_ROWS else ""
             described.append({"shelf": shelf, "staged": staged})
             blobs += entries, b"" if staged else rows
             if staged:
-                ahead[staged] = rows
-        if ahead:
+                ahead.append((staged, rows))
+        # A few at a time: a pipeline holds several copies of what it sends.
+        for start in range(0, len(ahead), STAGED_A_TRIP):
             async with self._client.pipeline(transaction=False) as together:
-                for key, rows in ahead.items():
+                for key, rows in ahead[start : start + STAGED_A_TRIP]:
                     together.set(key, rows, ex=STAGED_SECONDS)
                 await self._ask(together.execute())
         return described, blobs

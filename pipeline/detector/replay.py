@@ -1,7 +1,7 @@
 """Runs labelled history through a detector, learning each label when it would have arrived."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Final, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from scoring.building import short_hash
 from scoring.cases import IMPORTED, LIVE, NOT_FORCED, Cases
 from scoring.lessons import COMPLETE, LESSON, TRAINED
 from scoring.ragged import Array, Ragged
+
+_FEW_PARTS: Final = 12
+_LESSONS_A_TURN: Final = 16_384
 
 
 class Taught(NamedTuple):
@@ -85,15 +88,25 @@ class Replay:
         if before_last < len(due):
             self.detector.learn(cases, due[before_last:])
         if len(later):
-            self.pending.append(_compact(new, _sorted(later, later["time"].argsort(kind="stable"))))
+            self._hold(_compact(new, _by_time(later)))
         return scored
 
-    def finish(self) -> list[Taught]:
-        """Learn the labels that arrive after the last event."""
-        remaining, self.pending = self.pending, []
-        for cases, lessons in remaining:
-            self.detector.learn(cases, lessons)
-        return remaining
+    def finish(self) -> Iterator[Taught]:
+        """Learn the labels that arrive after the last event, some at each turn."""
+        while self.pending:
+            cases, lessons = self.pending.pop(0)
+            for start in range(0, len(lessons), _LESSONS_A_TURN):
+                taught = _compact(cases, lessons[start : start + _LESSONS_A_TURN])
+                self.detector.learn(*taught)
+                yield taught
+
+    def _hold(self, waiting: Taught) -> None:
+        """Each batch visits every pending part, so past a few, parts of like size are merged."""
+        pending = self.pending
+        while len(pending) >= _FEW_PARTS and len(pending[-1].lessons) <= 2 * len(waiting.lessons):
+            cases, lessons = _joined([_compact(*pending.pop()), waiting])
+            waiting = Taught(cases, _by_time(lessons))
+        pending.append(waiting)
 
     def _lessons(self, rows: Rows, forgotten: Array | None) -> Array:
         known = rows.labels != NO_LABEL
@@ -139,6 +152,10 @@ def second_opinion(plain: Detector, played: Round) -> Array:
 def _copy(records: Array) -> Array:
     """`copy` goes field by field, and is several times slower."""
     return records.view(np.uint8).copy().view(records.dtype)
+
+
+def _by_time(lessons: Array) -> Array:
+    return _sorted(lessons, lessons["time"].argsort(kind="stable"))
 
 
 def _sorted(lessons: Array, order: Array) -> Array:

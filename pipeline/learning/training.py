@@ -37,15 +37,24 @@ async def train(
             # A model taught as if labels came at once would lean on ones that live events lack.
             replay.delay = delay if rows.timed else 0.0
             outcomes += await _train_rows(learner, replay, rows)
-            if await replica.needs_snapshot():
-                await replica.snapshot(learner.holder)
-                await replica.store.trim_log()
-        async with replica.held() as detector:
-            draft = Draft(detector)
-            for taught in replay.finish():
+            await _snapshot_if_due(learner)
+        remaining = replay.finish()
+        while True:
+            async with replica.held() as detector:
+                draft = Draft(detector)
+                if (taught := next(remaining, None)) is None:
+                    return outcomes
                 _enter(learner, draft, taught)
-            await learner.commit(draft)
-    return outcomes + draft.outcomes
+                await learner.commit(draft)
+            outcomes += draft.outcomes
+            await _snapshot_if_due(learner)
+
+
+async def _snapshot_if_due(learner: Learner) -> None:
+    replica = learner.replica
+    if await replica.needs_snapshot():
+        await replica.snapshot(learner.holder)
+        await replica.store.trim_log()
 
 
 async def _train_rows(learner: Learner, replay: Replay, rows: Rows) -> Counter[str]:

@@ -4,16 +4,15 @@ The file is a signature, a format number, and a gzip stream of frames, each afte
 Nothing in it is ever executed.
 """
 
-import gzip
 import secrets
 import struct
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Final, NamedTuple
+from typing import IO, Any, Final, NamedTuple
 
 import msgspec
 import numpy as np
+from isal import igzip, isal_zlib
 
 from pipeline.detector.detector import Detector
 from pipeline.errors import BadInput
@@ -29,6 +28,15 @@ from state.store import FORMAT, Piece, Shelf, Span, Store
 
 SIGNATURE: Final = b"deciban model\n"
 LARGEST_FRAME: Final = 128 * MIB
+_UNREADABLE: Final[tuple[Any, ...]] = (
+    OSError,
+    EOFError,
+    ValueError,
+    StopIteration,
+    struct.error,
+    isal_zlib.error,
+    Damaged,
+)
 _NUMBER: Final = struct.Struct("<I")
 
 
@@ -52,7 +60,7 @@ async def write_backup(replica: Replica, file: IO[bytes]) -> None:
     store, shelf = replica.store, replica.shelves.ledger
     pages = (await store.shelf_use(shelf.name)).pages
     file.write(SIGNATURE + _NUMBER.pack(FORMAT))
-    with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as frames:
+    with igzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as frames:
 
         def write(*contents: bytes) -> None:
             for content in contents:
@@ -68,7 +76,7 @@ def read_backup(path: Path, settings: Settings, name: str | None = None) -> Back
     try:
         with path.open("rb") as file:
             _check_format(file)
-            frames = _frames(gzip.GzipFile(fileobj=file))
+            frames = _frames(igzip.GzipFile(fileobj=file))
             contents = msgspec.json.decode(next(frames), type=Contents)
             name = name or contents.detector
             given = settings.detector(name)
@@ -80,15 +88,7 @@ def read_backup(path: Path, settings: Settings, name: str | None = None) -> Back
             for array_name, array in patches.arrays_of(detector.model).items():
                 if not _is_finite(array):
                     raise ValueError(f"{array_name} holds a number that is not finite")
-    except (
-        OSError,
-        EOFError,
-        ValueError,
-        StopIteration,
-        struct.error,
-        zlib.error,
-        Damaged,
-    ) as error:
+    except _UNREADABLE as error:
         cause = getattr(error, "strerror", None) or str(error) or "it is cut short"
         raise BadInput(f"cannot read {path} as a model: {cause}") from None
     return Backup(name, detector, [page for page in pages if page.entries])
@@ -132,7 +132,7 @@ def _check_format(file: IO[bytes]) -> None:
         raise ValueError(f"it has format {version}, and this release reads format {FORMAT}")
 
 
-def _frames(stream: gzip.GzipFile) -> Iterator[bytes]:
+def _frames(stream: IO[bytes]) -> Iterator[bytes]:
     while header := stream.read(_NUMBER.size):
         (length,) = _NUMBER.unpack(header)
         if length > LARGEST_FRAME:
