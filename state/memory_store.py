@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from state.errors import Damaged, Refused
@@ -41,6 +41,8 @@ class _Pages:
             pages.setdefault(self.last, bytearray()).extend(added)
             while len(pages) > 1 and sum(map(len, pages.values())) > bound:
                 del pages[min(pages)]
+        for page in self.rows.keys() - self.index.keys():
+            del self.rows[page]
 
 
 class MemoryStore:
@@ -101,9 +103,10 @@ class MemoryStore:
                 self._waiting[name] = label
         return self._head() if alone else None
 
-    async def stage(self, chunks: Sequence[bytes]) -> Snapshot:
+    async def stage(self, chunks: Iterable[bytes]) -> Snapshot:
+        chunks = list(chunks)
         snapshot = Snapshot(secrets.token_hex(6), len(chunks), sum(map(len, chunks)))
-        self._chunks[snapshot.name] = list(chunks)
+        self._chunks[snapshot.name] = chunks
         return snapshot
 
     async def publish(self, snapshot: Snapshot, mark: Mark, learner: str) -> None:

@@ -2,9 +2,10 @@
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Iterator, Sequence
+from collections.abc import Awaitable, Iterable, Iterator, Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import islice
 from typing import Any, Final
 
 import msgspec
@@ -32,6 +33,7 @@ PART_BYTES: Final = 1_000_000
 LONG_ROWS: Final = PAGE_BYTES // 4
 REPLY_BYTES: Final = 8_000_000
 STAGED_A_TRIP: Final = 16
+CHUNKS_A_TRIP: Final = 8
 STAGED_SECONDS: Final = 30  # from its last chunk: what a writer that died leaves soon goes
 MORE, LAST = b"+", b"."
 
@@ -118,15 +120,16 @@ class RedisStore:
             return None
         return Mark(head + len(parts), stamp) if parts else commit.seen
 
-    async def stage(self, chunks: Sequence[bytes]) -> Snapshot:
-        name = secrets.token_hex(6)
-        key = f"{self._base}snapshot:{name}"
-        for chunk in chunks:
+    async def stage(self, chunks: Iterable[bytes]) -> Snapshot:
+        name, count, size = secrets.token_hex(6), 0, 0
+        key, unsent = f"{self._base}snapshot:{name}", iter(chunks)
+        while trip := [*islice(unsent, CHUNKS_A_TRIP)]:
             async with self._client.pipeline() as together:
-                together.rpush(key, chunk)
+                together.rpush(key, *trip)
                 together.expire(key, STAGED_SECONDS)
                 await self._ask(together.execute())
-        return Snapshot(name, len(chunks), sum(map(len, chunks)))
+            count, size = count + len(trip), size + sum(map(len, trip))
+        return Snapshot(name, count, size)
 
     async def publish(self, snapshot: Snapshot, mark: Mark, learner: str) -> None:
         await self._run("publish", snapshot=snapshot, mark=mark, learner=learner)

@@ -4,7 +4,7 @@ A model is a snapshot and the log written since. Events and labels sit on shelve
 pages, each with rows and an index of them. All contents are opaque bytes here.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Final, NamedTuple, Protocol
 
 import msgspec
@@ -59,7 +59,7 @@ class Move(NamedTuple):
 
 
 class Shelf(NamedTuple):
-    """The oldest pages leave when a bound is passed. An index may outlast its rows."""
+    """The oldest pages leave when a bound is passed. Rows never outlast their index."""
 
     name: str
     row_bytes: int
@@ -113,7 +113,7 @@ class Store(Protocol):
     async def commit(self, commit: Commit) -> Mark | None:
         """The new end of the log, or None if others have written since `commit.seen`."""
 
-    async def stage(self, chunks: Sequence[bytes]) -> Snapshot:
+    async def stage(self, chunks: Iterable[bytes]) -> Snapshot:
         """Write a snapshot that nobody reads yet. It expires unless published or installed."""
 
     async def publish(self, snapshot: Snapshot, mark: Mark, learner: str) -> None:

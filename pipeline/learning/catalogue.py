@@ -28,10 +28,9 @@ class _Cards(NamedTuple):
 class Catalogue:
     def __init__(self, store: Store, shelf: Shelf, *, with_notes: bool = False) -> None:
         self._store, self.shelf = store, shelf
-        size = 1 << max(shelf.index_bytes // ENTRY.itemsize, 1 << 14).bit_length()
-        self._cards = _Cards(
-            np.zeros(size, CARD), np.zeros(size // 2, np.uint32), np.zeros(1, np.int64)
-        )
+        size = max(shelf.index_bytes // ENTRY.itemsize, 1 << 15)
+        buckets = np.zeros(1 << (size // 2 - 1).bit_length(), np.uint32)
+        self._cards = _Cards(np.zeros(size, CARD), buckets, np.zeros(1, np.int64))
         self.notes = np.zeros(size if with_notes else 0, np.uint64)  # by card
         self._page, self._entries_read, self._row_bytes_read = 0, 0, 0
 
@@ -73,7 +72,7 @@ def _add(cards: _Cards, notes: Array, entries: Array, page: int, start: int) -> 
     for index in range(len(entries)):
         ahead = entries[min(index + _AHEAD, len(entries) - 1)]
         prefetch(buckets, np.int64(ahead.id) & (len(buckets) - 1))
-        entry, place = entries[index], added[0] & (len(ring) - 1)
+        entry, place = entries[index], added[0] % len(ring)
         card, bucket = ring[place], np.int64(entry.id) & (len(buckets) - 1)
         card.id, card.page, card.start, card.length = entry.id, page, start, entry.length
         if len(notes):
@@ -95,7 +94,7 @@ def _find(cards: _Cards, ids: Array, found: Array) -> None:
             # A chain runs from young to old, and ends at a card that has been overwritten.
             if age <= younger or age >= min(added[0], len(ring)):
                 break
-            place = (added[0] - age - 1) & (len(ring) - 1)
+            place = (added[0] - age - 1) % len(ring)
             if ring[place].id == ids[index]:
                 found[index] = place
                 break

@@ -102,8 +102,9 @@ class Replica:
         """Fold the log into a new snapshot. `trim_log` then frees it."""
         async with self.held() as detector:
             await self.catch_up(detector)
-            chunks, mark = await asyncio.to_thread(snapshots.chunks_of, detector), self._mark
-        await self.store.publish(await self.store.stage(chunks), mark, learner)
+            # Scoring waits for the writing, which spares the process a second copy of the model.
+            staged, mark = await self.store.stage(snapshots.lazy_chunks_of(detector)), self._mark
+        await self.store.publish(staged, mark, learner)
 
     async def _load(self) -> Detector:
         for _ in range(LOAD_ATTEMPTS - 1):

@@ -17,7 +17,7 @@ from state.store import PAGE_BYTES, Piece, Shelf, Span, Store
 ENTRY: Final = np.dtype([("id", "u8"), ("user", "u4"), ("length", "u4"), ("note", "u8")])
 # The note of an alert, an audit sample or a complaint.
 FLAG: Final = np.dtype([("time", "u4"), ("expected_loss", "f4")])
-SHORTEST_ROW: Final = 160  # bytes; an index has room for a shelf full of these
+SHORT_ROW: Final = 256  # bytes; an index, and so a shelf, has room for no more rows than of these
 USUAL_RETENTION: Final = durations.seconds("30d")
 
 
@@ -37,7 +37,7 @@ class Shelves(NamedTuple):
 def shelves_of(settings: DetectorSettings) -> Shelves:
     def of_events(name: str, megabytes: float, seconds: float) -> Shelf:
         size = int(megabytes * MIB)
-        return Shelf(name, size, size // SHORTEST_ROW * ENTRY.itemsize, max(int(seconds), 1))
+        return Shelf(name, size, size // SHORT_ROW * ENTRY.itemsize, max(int(seconds), 1))
 
     journal, alerts = settings.journal_megabytes, settings.alerts_megabytes
     silence = durations.seconds(settings.assume_legit_after or "0")

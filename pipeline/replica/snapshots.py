@@ -27,6 +27,11 @@ class Header(msgspec.Struct, frozen=True):
 
 
 def chunks_of(detector: Detector) -> list[bytes]:
+    return list(lazy_chunks_of(detector))
+
+
+def lazy_chunks_of(detector: Detector) -> Iterator[bytes]:
+    """The detector must not change until the last has been taken."""
     settings = detector.settings
     header = Header(
         int(detector.model.key),
@@ -36,7 +41,8 @@ def chunks_of(detector: Detector) -> list[bytes]:
         detector.notes.whole(),
         list(detector.field_names.values()),
     )
-    return [_sealed(header), *map(_sealed, patches.whole(detector.model))]
+    yield _sealed(header)
+    yield from map(_sealed, patches.whole(detector.model))
 
 
 def restore(name: str, settings: DetectorSettings, chunks: Iterator[bytes]) -> Detector:

@@ -82,4 +82,6 @@ local function shelve(piece)
       held = number(name .. ':' .. part)
     end
   end
+  -- Rows without an index could be neither found nor erased.
+  while number(name .. ':first_rows') < number(name .. ':first_index') do drop_first_page(name, 'rows') end
 end

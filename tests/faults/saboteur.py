@@ -19,7 +19,7 @@ from pipeline.replica.patches import arrays_of
 from pipeline.replica.replica import Replica
 from pipeline.stream.publisher import Publisher
 from state.errors import Unavailable
-from state.redis_store import RedisStore
+from state.redis_store import CHUNKS_A_TRIP, RedisStore
 
 BATCH_STEPS = ("fetched", "scored", "committed", "sending", "half sent", "sent", "checkpointed")
 LEARNING_STEPS = ("taught", "learnt")
@@ -91,14 +91,13 @@ def install(folder: Path) -> None:
 
     @replacing(RedisStore, "stage")
     async def _(stage, self, chunks):
-        class Chunks(list):
-            def __iter__(self):
-                for number in range(len(self)):
-                    yield self[number]
-                    if number >= len(self) // 2:
-                        reach("half staged")
+        def watched():
+            for number, chunk in enumerate(chunks):
+                if number > CHUNKS_A_TRIP:
+                    reach("half staged")
+                yield chunk
 
-        return await stage(self, Chunks(chunks))
+        return await stage(self, watched())
 
     @replacing(Replica, "needs_snapshot")
     async def _(needs_snapshot, self):

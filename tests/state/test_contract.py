@@ -228,6 +228,11 @@ def test_a_shelf_drops_its_oldest_pages_and_an_index_outlasts_its_rows(store):
     assert store.read_rows(SHELF.name, [Span(3, 0, 1), Span(4, 0, 1)]) == [b"", b"r"]
 
 
+def test_rows_leave_with_their_index(store):
+    store.commit(Commit(store.begin(), pieces=[Piece(SHELF, b"iii", FULL_PAGE)] * 2))
+    assert store.read_rows(SHELF.name, [Span(0, 0, 1), Span(1, 0, 1)]) == [b"", b"r"]
+
+
 def test_small_pieces_share_a_page_whose_index_can_be_followed(store):
     store.commit(Commit(store.begin(), pieces=[Piece(SHELF, b"a", b"1"), Piece(SHELF, b"b", b"2")]))
     assert [store.read_index(SHELF.name, 0, start) for start in range(3)] == [b"ab", b"b", b""]

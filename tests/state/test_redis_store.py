@@ -7,7 +7,7 @@ from state.errors import Damaged, Refused, Unavailable
 from state.store import FORMAT, LEARNER, PAGE_BYTES, Commit, Move, Piece, Shelf
 from tests.servers import Redis, free_port
 
-JOURNAL = Shelf("journal", 3 * PAGE_BYTES, 1000, seconds=600)
+JOURNAL = Shelf("journal", 3 * PAGE_BYTES, 4000, seconds=600)
 LEDGER = Shelf("ledger", 3 * PAGE_BYTES, 1000)
 PIECES = [Piece(shelf, b"i" * 400, b"r" * (PAGE_BYTES // 2)) for shelf in (JOURNAL, LEDGER)]
 
