@@ -100,10 +100,12 @@ class Replica:
 
     async def snapshot(self, learner: str) -> None:
         """Fold the log into a new snapshot. `trim_log` then frees it."""
-        async with self.held() as detector:
-            await self.catch_up(detector)
-            # Scoring waits for the writing, which spares the process a second copy of the model.
-            staged, mark = await self.store.stage(snapshots.lazy_chunks_of(detector)), self._mark
+        await self.refresh()
+        # Scoring waits for the writing, which spares the process a second copy of the model.
+        # The writing changes nothing here, so its failure is no reason to load again.
+        async with self._lock:
+            chunks = snapshots.lazy_chunks_of(self.detector or await self._load())
+            staged, mark = await self.store.stage(chunks), self._mark
         await self.store.publish(staged, mark, learner)
 
     async def _load(self) -> Detector:

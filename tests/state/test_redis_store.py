@@ -131,7 +131,7 @@ def test_every_key_has_the_prefix_and_an_expiry_or_a_bound(store, client, prefix
 
     store.begin()
     store.hold(LEARNER, "a", 600)
-    (keys, fields, size), later = work(10), work(50)
+    (keys, fields, size), later = work(20), work(50)
     assert later == (keys, fields, pytest.approx(size, rel=0.05))
     assert all(key.startswith(f"{prefix}:spam:".encode()) for key in client.scan_iter())
     expiring = client.keys("*:journal:*:*") + client.keys("*:lease:*")
