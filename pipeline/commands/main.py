@@ -1,7 +1,5 @@
 """The entry point: finds the command, and turns failures into a message and an exit status."""
 
-import atexit
-import gc
 import os
 import sys
 
@@ -23,9 +21,8 @@ from pipeline.commands.status import status
 from pipeline.commands.tail import tail
 from pipeline.commands.train import train
 from pipeline.errors import Failure
+from pipeline.memory import tune_memory
 from state.errors import StoreError
-
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -54,9 +51,7 @@ deciban.add_command(user)
 
 
 def main() -> None:
-    # By default the collector would run a dozen times in each batch, and again over all at exit.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    tune_memory()
     try:
         deciban(prog_name="deciban")
     except Exception as error:

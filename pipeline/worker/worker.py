@@ -8,6 +8,7 @@ from typing import Final
 from pipeline.agents.app import running_agents
 from pipeline.agents.station import Station
 from pipeline.demo.embedded import rehearse
+from pipeline.memory import settle_memory
 from pipeline.metrics import Metrics
 from pipeline.replica.opening import open_store
 from pipeline.settings.service import Settings
@@ -19,7 +20,6 @@ from pipeline.worker.crew import Crew
 from pipeline.worker.footprint import redis_risks
 from pipeline.worker.gauges import Gauges
 from pipeline.worker.health import Health, log
-from pipeline.worker.memory import settle_memory
 from state.redis_store import RedisStore
 
 GAUGE_SECONDS: Final = 2.0

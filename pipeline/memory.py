@@ -1,5 +1,6 @@
 """Tunes memory for a process that makes and drops megabytes with every batch."""
 
+import atexit
 import ctypes
 import gc
 import platform
@@ -10,13 +11,18 @@ _KEPT_BYTES: Final = 64 << 20
 _OBJECTS_BETWEEN_COLLECTIONS: Final = 200_000  # more than a batch makes; few are ever in cycles
 
 
-def settle_memory() -> None:
-    """Call it once all is imported: what exists by then is never scanned again."""
-    gc.collect()
-    gc.freeze()
+def tune_memory() -> None:
+    """Call it first, since imports too make many objects."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # or all would be scanned once more on the way out
     if platform.libc_ver()[0] == "glibc":
         # Otherwise each batch's buffers go back to the system, and are faulted in anew.
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_TRIM_THRESHOLD, _KEPT_BYTES)
         mallopt(_M_MMAP_THRESHOLD, _KEPT_BYTES // 4)
+
+
+def settle_memory() -> None:
+    """Call it once all is imported: what exists by then is never scanned again."""
+    gc.collect()
+    gc.freeze()
