@@ -17,7 +17,7 @@ from pipeline.stream.cluster import Cluster
 from pipeline.stream.connection import hang_up, kafka_failure, kafka_options
 from pipeline.stream.courier import Courier
 from pipeline.stream.resuming import first_positions
-from pipeline.stream.runs import get_runs
+from pipeline.stream.runs import RunReader
 from state.store import Claim, Move
 
 POLL_MS: Final = 100
@@ -67,6 +67,7 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
             # A partition that empties is not asked for again until the fetch under way returns.
             fetch_max_wait_ms=POLL_MS,
         )
+        self._reader = RunReader(self._consumer)
 
     async def run(self, stopping: asyncio.Event) -> None:
         """Read until told to stop, then finish the batch in flight and leave the group."""
@@ -146,7 +147,7 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
         try:
             # It waits out a rebalance, which never ends if aiokafka's coordinating task has died.
             async with asyncio.timeout(self._rebalance_seconds):
-                return await get_runs(self._consumer, POLL_MS)
+                return await self._reader.read(POLL_MS)
         except errors.NoOffsetForPartitionError:
             self._claimed_at_load = None
         except errors.OffsetOutOfRangeError as error:

@@ -84,10 +84,19 @@ class _InRuns(fetcher.PartitionRecords):  # type: ignore[misc]
             yield run
 
 
-async def get_runs(consumer: Any, timeout_ms: int) -> dict[Any, list[Any]]:
+class RunReader:
     """Like `getmany`, with a bound on the bytes as well as the records."""
-    fetched = await consumer.getmany(timeout_ms=timeout_ms, max_records=RUNS_A_BATCH)
-    return {partition: list(chain(*runs)) for partition, runs in fetched.items()}
+
+    def __init__(self, consumer: Any) -> None:
+        self._consumer, self._runs = consumer, 2
+
+    async def read(self, timeout_ms: int) -> dict[Any, list[Any]]:
+        fetched = await self._consumer.getmany(timeout_ms=timeout_ms, max_records=self._runs)
+        if lengths := [len(run) for runs in fetched.values() for run in runs]:
+            # A producer's large batches make long runs, and so the next batch takes fewer.
+            fitting = round(RUNS_A_BATCH * RUN_RECORDS / max(lengths))
+            self._runs = min(max(fitting, 1), RUNS_A_BATCH)
+        return {partition: list(chain(*runs)) for partition, runs in fetched.items()}
 
 
 fetcher.PartitionRecords = _InRuns
