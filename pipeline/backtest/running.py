@@ -73,17 +73,17 @@ def run(
 
     Reading holds the interpreter, so it is started just as the kernel is about to release it.
     """
-    tally, unread = _Tally(plain, on_scored), iter(batches)
+    tally, unread = _Tally(plain, on_scored), map(ours.prepare, batches)
     with ThreadPoolExecutor(1) as beside:
-        rows, played, tallied = next(unread, None), None, None
-        while rows is not None:
-            batch = ours.lay_out(rows)
+        prepared, played, tallied = next(unread, None), None, None
+        while prepared is not None:
+            batch = ours.lay_out(prepared)
             ahead = beside.submit(next, unread, None)
             if tallied:
                 tallied.result()
             tallied = beside.submit(tally.add, *played) if played else None
-            played = rows, batch, ours.play(batch)
-            rows = ahead.result()
+            played = prepared.rows, batch, ours.play(batch)
+            prepared = ahead.result()
     if tallied:
         tallied.result()
     if played:

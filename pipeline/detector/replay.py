@@ -25,6 +25,16 @@ class Taught(NamedTuple):
     lessons: Array
 
 
+class Prepared(NamedTuple):
+    """What can be worked out of a batch before those ahead of it are scored."""
+
+    rows: Rows
+    clock: Array
+    own: Taught  # with the lessons that fall due within the batch
+    later: Array
+    forgotten: Array | None
+
+
 class Round(NamedTuple):
     """A batch laid out for the kernel: the earlier cases whose labels fall due, then its own."""
 
@@ -56,11 +66,10 @@ class Replay:
 
         `when_scored` is called while the model is still the one that scored the last row.
         """
-        batch = self.lay_out(rows)
+        batch = self.lay_out(self.prepare(rows))
         return self.play(batch, when_scored), Taught(batch.cases, batch.due)
 
-    def lay_out(self, rows: Rows) -> Round:
-        """The round must be played before the next is laid out."""
+    def prepare(self, rows: Rows) -> Prepared:
         new, forgotten = self.detector.cases_of(rows.events, self._origin)
         lessons = self._lessons(rows, forgotten)
         clock = self._advance(rows.events.times)
@@ -68,14 +77,19 @@ class Replay:
         arrival = np.where(at_once, 0, np.searchsorted(clock, lessons["time"]))
         lessons["due"] = np.maximum(lessons["case"] + 1, arrival)
         later = arrival == len(clock)
+        own = Taught(new, lessons.compress(~later))
+        return Prepared(rows, clock, own, _by_time(lessons.compress(later)), forgotten)
 
+    def lay_out(self, prepared: Prepared) -> Round:
+        """The round must be played before the next is laid out."""
+        rows, clock, own, later, forgotten = prepared
         earlier = self._take_pending(clock[-1] if len(clock) else -np.inf)
         for _, waited in earlier:
             waited["due"] = np.searchsorted(clock, waited["time"])
-        cases, now = _joined([*earlier, Taught(new, lessons.compress(~later))])
-        now["due"] += len(cases.facts) - len(new.facts)
+        cases, now = _joined([*earlier, own])
+        now["due"] += len(cases.facts) - len(rows.events)
         now = _sorted(now, np.lexsort((now["time"], now["due"])))
-        return Round(rows.events, cases, now, lessons.compress(later), forgotten)
+        return Round(rows.events, cases, now, later, forgotten)
 
     def play(self, batch: Round, when_scored: Callable[[Scored], None] | None = None) -> Scored:
         events, cases, due, later, forgotten = batch
@@ -88,7 +102,7 @@ class Replay:
         if before_last < len(due):
             self.detector.learn(cases, due[before_last:])
         if len(later):
-            self._hold(_compact(new, _by_time(later)))
+            self._hold(_compact(new, later))
         return scored
 
     def finish(self) -> Iterator[Taught]:
