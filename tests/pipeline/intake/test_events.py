@@ -184,3 +184,8 @@ def test_parsed_objects_follow_the_same_rules():
     events, refused = EventDecoder(Fields(), KEY).decode_objects(objects, Topic())
     assert plain(events) == [{"id": "1", "ts": TEN_O_CLOCK, "amount": 1.1}]
     assert [one.reason for one in refused] == ["bad_number", "bad_encoding", "null", "wrong_type"]
+
+
+def test_spaces_around_a_currency_or_an_entity_are_dropped():
+    spaced = event({"amount": 1, "currency": " eur ", "shop": "s1 "})
+    assert (spaced["currency"], spaced["@shop"]) == ("EUR", "s1")
