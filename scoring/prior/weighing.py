@@ -21,7 +21,8 @@ from scoring.ragged import Array
 
 RECENT_PERIODS: Final = 2
 # An audit sample stands for many events, but at its full weight one surprise upsets the model.
-HEAVIEST: Final = 8.0
+HEAVIEST_MESSAGE: Final = 8.0
+HEAVIEST_OTHER: Final = 4.0  # amounts and histories share far fewer weights than words do
 # An audit finds few misses, and the base rate looks further back until it has found enough.
 ENOUGH_MISSES: Final = 20
 LONGEST_LOOK_BACK: Final = 90  # periods
@@ -41,7 +42,8 @@ def weigh_lessons(model: Model, facts: Array, lessons: Array) -> None:
     sampled = (
         (lanes == AUDITED) & standing.fair[sources, AUDITED] & ~standing.fair[sources, UNASKED]
     )
-    lessons["weight"][rows[sampled]] = np.minimum(1 / judged["chance"][sampled], HEAVIEST)
+    heaviest = np.where(judged["message"][sampled], HEAVIEST_MESSAGE, HEAVIEST_OTHER)
+    lessons["weight"][rows[sampled]] = np.minimum(1 / judged["chance"][sampled], heaviest)
     # A matured sample holds every bad allowed event, and only the audit's share of the good ones.
     matured = (lessons["channel"][rows] == ASSUMED) & (judged["chance"] > 0)
     priors[matured] -= np.log(judged["chance"][matured])
