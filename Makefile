@@ -12,7 +12,10 @@ demo: .venv/product ## Run the whole job embedded, on generated traffic
 
 test: .venv/dev ## Run every test, on real servers
 	tests/servers/install.sh
-	$(BIN)/pytest $(PYTEST_ARGS)
+	@# Compile once, and not in each of the processes that the tests start.
+	$(BIN)/python -m compileall -q scoring state pipeline
+	$(BIN)/python -c 'from pipeline.demo.embedded import rehearse; rehearse()'
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(PYTEST_ARGS)
 
 test-release: .venv/dev ## Install from a wheel and from git, and check against Grafana's schema
 	tests/servers/install.sh npm
