@@ -11,10 +11,11 @@ from scoring.ragged import Array
 _FEWEST_DIGITS: Final = 13
 _ZERO, _TWO, _SIX, _NINE, _SPACE, _DASH = b"0269 -"
 
+# A search for four zeros in a text's outline is several times as fast as one for four digits.
+_OUTLINE: Final = bytes.maketrans(b"123456789-", b"000000000 ")
+_START: Final = re.compile(rb"0000(?<!00000)(?=0{9}| 0000)")
 # Each way of writing one that starts at a place, longest first, since what follows a number
 # of sixteen digits may be its expiry date or its code.
-# With the digit before the look back, the search skips other characters several times as fast.
-_START: Final = re.compile(r"[2-6](?<![0-9]{2})[0-9]{3}(?=[0-9 -]{9})")
 _LAYOUTS: Final = [
     re.compile(f"(?:{layout})(?![0-9])", re.ASCII)
     for layout in (
@@ -69,13 +70,14 @@ def holds_card(text: str) -> bool:
 def mask_cards(text: str, key: bytes) -> str:
     """The same card gets the same stand-in however it is spaced, so it still has a history."""
     pieces, done = [], 0
-    for start in _START.finditer(text):
+    outline = text.encode("latin-1", "replace").translate(_OUTLINE)  # a byte for each character
+    for start in _START.finditer(outline):
         for layout in _LAYOUTS:
             found = start.start() >= done and layout.match(text, start.start())
             if found and _is_card(digits := found[0].replace(" ", "").replace("-", "")):
                 pieces += [text[done : found.start()], _stand_in(digits, key)]
                 done = found.end()
-    return "".join([*pieces, text[done:]])
+    return "".join([*pieces, text[done:]]) if pieces else text
 
 
 def without_digests(output: bytes) -> bytes:
@@ -105,8 +107,10 @@ def scrub(value: Any, key: bytes) -> Any:
 
 
 def _is_card(digits: str) -> bool:
+    if not _ISSUED.fullmatch(digits):
+        return False
     luhn = digits[::-2] + digits[-2::-2].translate(_DOUBLED)
-    return bool(_ISSUED.fullmatch(digits)) and (sum(luhn.encode()) - _ZERO * len(luhn)) % 10 == 0
+    return (sum(luhn.encode()) - _ZERO * len(luhn)) % 10 == 0
 
 
 def _stand_in(digits: str, key: bytes) -> str:

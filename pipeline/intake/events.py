@@ -1,6 +1,7 @@
 """Turns records into events. A record that cannot be read is rejected, and the rest go on."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, Final, Protocol
 
 import numpy as np
@@ -15,7 +16,7 @@ from pipeline.intake.fields import Fields, entity_name, is_secret, role_of
 from pipeline.intake.objects import as_record
 from pipeline.intake.records import RecordParser
 from pipeline.intake.syntax import Record
-from scoring.ragged import Array, Ragged, blank, from_strings, take, to_bytes, to_strings
+from scoring.ragged import Array, Ragged, blank, from_strings, take, to_strings
 
 # The places of the columns in a plan. The entities follow.
 _ID, _TIME, _USER, _TEXT, _MAIL, _DETAILS, _AMOUNT, _CURRENCY, _FACTOR, _ENTITIES = range(10)
@@ -163,11 +164,12 @@ def _read_mails(columns: Columns, card_key: bytes, faults: Faults) -> None:
     strings = columns.strings
     texts, users = to_strings(strings[_TEXT]), to_strings(strings[_USER])
     details = [""] * len(texts)
-    for row, raw in enumerate(to_bytes(strings[_MAIL])):
-        if not raw or row in faults:
+    mails = strings[_MAIL].data.data
+    for row, (start, stop) in enumerate(pairwise(strings[_MAIL].offsets.tolist())):
+        if start == stop or row in faults:
             continue
         try:
-            mail = read_mail(_as_text(raw))
+            mail = read_mail(_as_text(mails[start:stop]))
         except UnreadableMail as error:
             faults[row] = Unreadable("bad_mail", str(error))
             continue
@@ -177,12 +179,12 @@ def _read_mails(columns: Columns, card_key: bytes, faults: Faults) -> None:
     strings[_TEXT], strings[_USER], strings[_DETAILS] = map(from_strings, (texts, users, details))
 
 
-def _as_text(raw: bytes) -> str | bytes:
+def _as_text(raw: memoryview) -> str | bytes:
     """A mail from JSON is already decoded. One from a file may be in its parts' own charsets."""
     try:
-        return raw.decode()
+        return str(raw, "utf-8")
     except UnicodeDecodeError:
-        return raw
+        return bytes(raw)
 
 
 def accepted_rows(count: int, faults: Faults) -> Array:

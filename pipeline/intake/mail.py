@@ -19,18 +19,19 @@ _HEADERS: Final = (
     *("x-mailer", "user-agent", "content-type", "content-transfer-encoding"),
     *("authentication-results", "received-spf"),
 )
-_IDENTIFYING: Final = ("subject", "from", "date", "message-id")
 _ABSENT: Final = [""]
 _ADDRESS: Final = re.compile(r"""[^\s<>@(),"]++@[^\s<>@(),"]+""")
 _LONGEST_ADDRESS: Final = 320
 _FACT_LENGTH: Final = 200
 _FACTS_OF_A_KIND: Final = 8
 _FILTER_TAG: Final = re.compile(r"^\s*(?:[\[{*]+ ?(?:spam|junk)\b[^\]}*]{0,12}[\]}*]+\s*)+", re.I)
-_HOST: Final = re.compile(r"://(?:[^\s/@]{0,256}@)?([\w.-]{1,253})")
+_HOST: Final = re.compile(r"://(?:[^\s/@]{0,256}+@)?([\w.-]{1,253})")
 _CHARSET: Final = re.compile(r"""charset\s*=\s*["']?([\w:.-]+)""", re.I | re.A)
 _TAG: Final = re.compile(r"""<[a-zA-Z](?:[^>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=)*+""")
 _ATTRIBUTE: Final = re.compile(r"""[^\s/=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|\S*+))?""")
 _SHORT_HTML: Final = 32_000  # too short for its attributes to slow a parser
+
+_Headers = dict[str, list[str]]  # by name in lower case
 
 
 class UnreadableMail(ValueError):
@@ -41,8 +42,6 @@ class Mail(msgspec.Struct, frozen=True):
     text: str  # the subject, then the body
     details: str  # one fact a line, as "name: value"
     sender: str
-    time: float | None
-    message_id: str
 
 
 class _Part(msgspec.Struct, frozen=True):
@@ -62,10 +61,10 @@ def read_mail(raw: str | bytes) -> Mail:
     except mime.MimeStructureError:
         raise UnreadableMail(f"the mail's parts nest more than {MAIL_NESTING} deep") from None
     except mime.ParseError:
-        return Mail(data.decode(errors="replace"), "malformed: headers", "", None, "")
-    body, facts = _body(_parts(root, data, decoded))
-    headers = {name.lower(): values for name, values in root.headers.items()}
-    subject, author, date, message_id = [headers.get(name, _ABSENT)[0] for name in _IDENTIFYING]
+        return Mail(data.decode(errors="replace"), "malformed: headers", "")
+    headers = _headers_of(root)
+    body, facts = _body(_parts(root, headers, data, decoded))
+    subject, author = headers.get("subject", _ABSENT)[0], headers.get("from", _ABSENT)[0]
     # A display name may itself look like an address; the real one comes last.
     address = _ADDRESS.search(author[author.rfind("<") + 1 :][:_LONGEST_ADDRESS])
     return Mail(
@@ -74,31 +73,25 @@ def read_mail(raw: str | bytes) -> Mail:
             [fact[:_FACT_LENGTH].replace("\n", " ") for fact in facts + _header_facts(headers)]
         ),
         sender=address[0].lower() if address else "",
-        time=_time(date),
-        message_id=message_id.strip().strip("<>"),
     )
 
 
-def _time(header: str) -> float | None:
-    try:
-        date = mime.parse_email(f"Date: {header}\n\n", mode="metadata").date_parsed
-    except (mime.ParseError, ValueError, OverflowError):  # a year that no calendar has
-        return None
-    return date.timestamp() if date else None
+def _headers_of(part: mime.PyLazyMimePart) -> _Headers:
+    return {name.lower(): values for name, values in part.headers.items()}
 
 
-def _header_facts(headers: dict[str, list[str]]) -> list[str]:
+def _header_facts(headers: _Headers) -> list[str]:
     # The last relays listed are the nearest to the sender. Their dates say nothing.
     relays = [relay.partition(";")[0] for relay in headers.get("received", [])[-_FACTS_OF_A_KIND:]]
     facts = [f"{name}: {headers[name][0]}" for name in _HEADERS if name in headers]
     return facts + [f"received: {relay}" for relay in relays]
 
 
-def _parts(root: mime.PyLazyMimePart, data: bytes, decoded: bool) -> list[_Part]:
+def _parts(root: mime.PyLazyMimePart, headers: _Headers, data: bytes, decoded: bool) -> list[_Part]:
     if root.children:
         _check_size(root)
     try:
-        parts = list(_shown_parts(root, decoded))
+        parts = list(_shown_parts(root, headers, decoded))
     except mime.DecodeError:
         parts = list(_damaged_parts(data))
     if parts:
@@ -120,27 +113,26 @@ def _check_size(root: mime.PyLazyMimePart) -> None:
     raise UnreadableMail(f"the mail's parts nest more than {MAIL_NESTING} deep")
 
 
-def _shown_parts(part: mime.PyLazyMimePart, decoded: bool) -> Iterator[_Part]:
+def _shown_parts(part: mime.PyLazyMimePart, headers: _Headers, decoded: bool) -> Iterator[_Part]:
     children = part.children
     if part.content_type == "multipart/alternative":
         # A reader is shown the last form that it can display, whatever the others say.
         children = [c for c in children if _is_body(c.content_type) or c.children][-1:] or children
     for child in children:
-        yield from _shown_parts(child, decoded)
+        yield from _shown_parts(child, _headers_of(child), decoded)
     if children or part.content_type.startswith("multipart/"):
         return
     if not _is_body(part.content_type) or part.disposition == "attachment":
         yield _Part(part.content_type, part.filename, None)
         return
-    yield _Part(part.content_type, "", _text_of(part, decoded))
+    yield _Part(part.content_type, "", _text_of(part.content or b"", headers, decoded))
 
 
-def _text_of(part: mime.PyLazyMimePart, decoded: bool) -> str:
-    headers = {name.lower(): values[0] for name, values in part.headers.items() if name[:1] in "cC"}
-    transfer = headers.get("content-transfer-encoding", "").strip().lower()
+def _text_of(content: bytes, headers: _Headers, decoded: bool) -> str:
+    transfer = headers.get("content-transfer-encoding", _ABSENT)[0].strip().lower()
     if decoded and transfer not in ("base64", "quoted-printable"):
-        return (part.content or b"").decode(errors="replace")
-    return _decode(part.content or b"", headers.get("content-type", ""))
+        return content.decode(errors="replace")
+    return _decode(content, headers.get("content-type", _ABSENT)[0])
 
 
 def _damaged_parts(data: bytes) -> Iterator[_Part]:

@@ -104,7 +104,12 @@ def _colour(declaration: re.Pattern[str], style: str, attribute: str | None) -> 
 def _paper(attributes: dict[str, str | None]) -> str:
     style = attributes.get("style") or ""
     fill = attributes.get("background") or attributes.get("bgcolor")
-    return _colour(_PAPER, style[:_LONGEST_STYLE], fill) if style or fill else ""
+    return _paper_of(style[:_LONGEST_STYLE], (fill or "")[:_LONGEST_STYLE])
+
+
+@lru_cache(maxsize=1024)
+def _paper_of(style: str, fill: str) -> str:
+    return _colour(_PAPER, style, fill)
 
 
 def _blends_in(node: LexborNode | None, ink: str) -> bool:
