@@ -62,7 +62,13 @@ def read(model: TextModel, sheet: Record, text: Array, details: Array) -> None:
     if len(model.census):
         tokenize_plainly(sheet, text)
     else:
-        tokenize(sheet, text, int64(0), details)
+        _read_page(model, sheet, text, int64(0), details)
+
+
+@inlined
+def _read_page(model: TextModel, sheet: Record, text: Array, start: int, details: Array) -> None:
+    tokenize(sheet, text, start, details)
+    ranking.send_for(sheet, model.slots.rows)
 
 
 @inlined
@@ -117,11 +123,11 @@ def _floor(model: TextModel, sheet: Record, text: Array, details: Array, always:
             stop = sheet.origins[sheet.stops[passage.last]]
         if sheet.page_stop >= len(text):
             break
-        tokenize(sheet, text, sheet.page_stop - OVERLAP, details[:0])
+        _read_page(model, sheet, text, sheet.page_stop - OVERLAP, details[:0])
         weigh(model, sheet)
     if stop == 0 and not always:
         return -math.inf
-    tokenize(sheet, text[:stop], int64(start), details)
+    _read_page(model, sheet, text[:stop], int64(start), details)
     evidence = calibrated(model.beliefs, sheet, PASSAGE, weigh(model, sheet), max(peak, 0.0))
     return passages.floor(evidence, padding)
 

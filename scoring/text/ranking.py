@@ -13,7 +13,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from scoring.kernel import inlined, inner, summing
+from scoring.kernel import inlined, inner, prefetch, summing
 from scoring.ragged import Array, Record
 from scoring.regression import step
 from scoring.tables import Table
@@ -34,6 +34,13 @@ class Sums(NamedTuple):
     strengths: float  # Σ x·|r|
     corrections: float  # Σ w·u
     length: float  # of the tokens' weights before scaling
+
+
+@inlined
+def send_for(sheet: Record, slots: Array) -> None:
+    """The table outgrows the caches, and asking ahead has many more rows on their way at once."""
+    for index in range(sheet.token_count):
+        prefetch(slots, sheet.tokens[index] & SLOT_MASK)
 
 
 @inlined
