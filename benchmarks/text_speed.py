@@ -21,8 +21,8 @@ from pipeline.settings.detector import DetectorSettings
 from scoring.cases import Cases
 from scoring.kernel import kernel
 from scoring.ragged import Array
+from scoring.reasons import strongest
 from scoring.text.model import TextModel, score_text
-from scoring.text.reasons import text_reasons
 
 BYTES_TIMED = 12_000_000
 LONG = 20_000  # characters
@@ -73,7 +73,7 @@ def _compare_text(messages: Sequence[Message]) -> dict[str, float]:
         "times_words": by_words / ours,
         "Vowpal_Wabbit_4-grams_us": by_grams,
         "times_4-grams": by_grams / ours,
-        "with_reasons_us": _cpu(lambda: text_reasons(text, sheet, once, 6)) / len(messages),
+        "with_reasons_us": _cpu(lambda: strongest(model, once, {}, 6)) / len(messages),
     }
 
 

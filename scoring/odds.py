@@ -1,18 +1,11 @@
 """Probabilities, log-odds and decibans."""
 
 import math
-from typing import Final, NamedTuple
+from typing import Final
 
 from scoring.kernel import inlined
 
 DECIBANS_PER_NAT: Final = 10 / math.log(10)
-
-
-class Reason(NamedTuple):
-    """One named term of a score."""
-
-    name: str
-    log_odds: float
 
 
 @inlined

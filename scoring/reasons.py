@@ -4,24 +4,27 @@ from collections.abc import Mapping
 
 from scoring import kinds
 from scoring.cases import Cases
-from scoring.history.reasons import history_reasons
+from scoring.history.reasons import history_wording, offer_history
 from scoring.model import Model
-from scoring.odds import Reason
+from scoring.pieces import HISTORY, TEXT, names_of, new_pieces
+from scoring.ragged import Array
 from scoring.text.model import text_receipts
-from scoring.text.reasons import text_reasons
+from scoring.text.reasons import offer_text, text_wording
 
 
 def strongest(
     model: Model, cases: Cases, field_names: Mapping[int, str], most: int
-) -> list[list[Reason]]:
-    """For each case at most `most` terms, strongest first. The caller names what remains."""
+) -> tuple[list[list[str]], Array]:
+    """For each case the names of at most `most` terms, strongest first, and a row of log-odds.
+
+    A row ends in zeros where there are fewer terms. The caller names what remains.
+    """
     learnt, _, scratch, _, _ = model
-    words = text_reasons(learnt.text, scratch.text, cases, most)
-    pasts = history_reasons(learnt.history, scratch.history, cases, field_names, most)
-    return [
-        sorted(text + past, key=lambda reason: -abs(reason.log_odds))[:most]
-        for text, past in zip(words, pasts, strict=True)
-    ]
+    pieces = new_pieces(len(cases.facts), most)
+    offer_text(learnt.text, scratch.text, cases, pieces)
+    offer_history(learnt.history, scratch.history, cases, pieces)
+    wordings = {TEXT: text_wording(cases), HISTORY: history_wording(cases, field_names)}
+    return names_of(pieces, wordings), pieces["log_odds"]
 
 
 def likely_kinds(model: Model, cases: Cases) -> list[dict[int, float]]:

@@ -19,6 +19,7 @@ from scoring.reasons import likely_kinds, strongest
 
 MOST_REASONS: Final = 6  # pieces of evidence, besides the prior, the rules and the remainder
 DIGITS: Final = 4
+_PARTS: Final = 10.0**DIGITS
 _HUNDREDTHS: Final = 100 * DECIBANS_PER_NAT
 
 
@@ -113,21 +114,29 @@ def reasons_of(
     most: int = MOST_REASONS,
 ) -> list[list[Reason]]:
     """For each case the prior, the strongest evidence, the adjustments and the remainder."""
-    pieces = strongest(detector.model, cases, detector.field_names, most)
-    priors, totals = cases.facts["prior"].tolist(), log_odds(cases.facts).tolist()
+    names, terms = strongest(detector.model, cases, detector.field_names, most)
+    evidence = (np.rint(terms * _HUNDREDTHS) / 100).tolist()
+    priors = map(_prior_reason, cases.facts["prior"].tolist())
+    totals = log_odds(cases.facts).tolist()
     explained = []
-    for row, (prior, evidence, total) in enumerate(zip(priors, pieces, totals, strict=True)):
-        terms = [(_prior_name(prior), prior), *evidence]
+    for row, prior in enumerate(priors):
+        reasons = [prior, *map(Reason, names[row], evidence[row])]
+        named = sum(evidence[row], prior.decibans)
         for one in adjustments:
             if one.applies[row]:
-                terms.append((one.name, float(one.log_odds[row])))
-        # round(x, 2) goes by way of decimal text, at several times the cost.
-        reasons = [Reason(name, round(term * _HUNDREDTHS) / 100) for name, term in terms]
-        rest = total * DECIBANS_PER_NAT - sum([reason.decibans for reason in reasons])
-        explained.append([*reasons, Reason("other evidence", round(rest, DIGITS))])
+                reasons.append(_reason(one.name, float(one.log_odds[row])))
+                named += reasons[-1].decibans
+        rest = totals[row] * DECIBANS_PER_NAT - named
+        reasons.append(Reason("other evidence", round(rest * _PARTS) / _PARTS))
+        explained.append(reasons)
     return explained
 
 
+def _reason(name: str, term: float) -> Reason:
+    # round(x, 2) goes by way of decimal text, at several times the cost.
+    return Reason(name, round(term * _HUNDREDTHS) / 100)
+
+
 @lru_cache(maxsize=64)
-def _prior_name(prior: float) -> str:
-    return f"base rate {percent(sigmoid(prior))}"
+def _prior_reason(prior: float) -> Reason:
+    return _reason(f"base rate {percent(sigmoid(prior))}", prior)

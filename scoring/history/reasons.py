@@ -22,13 +22,12 @@ from scoring.history.model import (
 )
 from scoring.history.traffic import FIELDS
 from scoring.history.wording import TOPICS
-from scoring.kernel import inlined, inner, kernel
-from scoring.odds import Reason
+from scoring.kernel import inlined, inner, int64, kernel
+from scoring.pieces import HISTORY, Wording, offer
 from scoring.ragged import Array, Record, row
 
 _FAINTEST: Final = 0.02  # in log-odds; fainter pieces stay in the remainder
 _EVENT: Final = 0  # the block of the event itself; its mentions follow
-_PIECE: Final = np.dtype([("case", "i8"), ("mention", "i8"), ("topic", "i8"), ("log_odds", "f8")])
 
 
 def _topics(size: int, members: Mapping[int, tuple[int, ...]]) -> Array:
@@ -90,61 +89,39 @@ _OF_HUNCH: Final = _topics(
 )
 
 
-def history_reasons(
-    history: History,
-    scratch: HistoryScratch,
-    cases: Cases,
-    field_names: Mapping[int, str],
-    most: int,
-) -> list[list[Reason]]:
-    """For each case its strongest pieces, at most `most`, in plain words."""
-    most = min(most, (FIELDS + 1) * TOPICS)
-    pieces = np.empty(len(cases.facts) * most, _PIECE)
+def offer_history(history: History, scratch: HistoryScratch, cases: Cases, pieces: Array) -> None:
+    """Offer each case's pieces. The subject of one is its topic, its case and its mention."""
     sums = np.empty((FIELDS + 1, TOPICS + 1))  # the last column takes what has no name
-    count = _strongest(history, scratch, cases, most, sums, pieces)
-    reasons: list[list[Reason]] = [[] for _ in range(len(cases.facts))]
-    facts = cases.facts[["time", "amount", "oddness"]].tolist()
-    mentions = cases.mentions.data
-    fields, kinds = mentions["field"].tolist(), mentions["kind"].tolist()
-    codes, width = mentions["readings"].tobytes(), mentions.dtype["readings"].itemsize
-    for case, at, topic, log_odds in pieces[:count].tolist():
-        if topic in wording.OF_EVENTS:
-            name = wording.OF_EVENTS[topic](*facts[case])
-        else:
-            field = field_names.get(fields[at], wording.KINDS[kinds[at]])
-            name = wording.OF_ENTITIES[topic](field, codes[at * width : (at + 1) * width])
-        reasons[case].append(Reason(name, log_odds))
-    return reasons
+    _offer_all(history, scratch, cases, sums, pieces)
+
+
+def history_wording(cases: Cases, field_names: Mapping[int, str]) -> Wording:
+    facts, mentions = cases.facts, cases.mentions.data
+    times, amounts, oddness = facts["time"], facts["amount"], facts["oddness"]
+    fields, kinds, codes = mentions["field"], mentions["kind"], mentions["readings"]
+
+    def name(topic: int, case: int, at: int) -> str:
+        if of_event := wording.OF_EVENTS.get(topic):
+            return of_event(times.item(case), amounts.item(case), oddness.item(case))
+        field = field_names.get(fields.item(at), wording.KINDS[kinds.item(at)])
+        return wording.OF_ENTITIES[topic](field, codes[at].tobytes())
+
+    return name
 
 
 @kernel
-def _strongest(
-    history: History, scratch: HistoryScratch, cases: Cases, most: int, sums: Array, pieces: Array
-) -> int:
-    count = 0
+def _offer_all(
+    history: History, scratch: HistoryScratch, cases: Cases, sums: Array, pieces: Array
+) -> None:
     for index in range(len(cases.facts)):
         mentions = row(cases.mentions, index)[:FIELDS]
         _split(history, scratch, cases.facts[index], mentions, sums)
-        for _ in range(most):
-            block, topic = _largest(sums, len(mentions) + 1)
-            if not abs(sums[block, topic]) > _FAINTEST:
-                break
-            piece = pieces[count]
-            piece.case, piece.mention = index, cases.mentions.offsets[index] + block - 1
-            piece.topic, piece.log_odds = topic, sums[block, topic]
-            sums[block, topic] = 0.0
-            count += 1
-    return count
-
-
-@inlined
-def _largest(sums: Array, blocks: int) -> tuple[int, int]:
-    best = (0, 0)
-    for block in range(blocks):
-        for topic in range(TOPICS):
-            if abs(sums[block, topic]) > abs(sums[best]):
-                best = (block, topic)
-    return best
+        for block in range(len(mentions) + 1):
+            mention = cases.mentions.offsets[index] + block - 1
+            for topic in range(TOPICS):
+                term = sums[block, topic]
+                if abs(term) > _FAINTEST:
+                    offer(pieces[index], term, int64(HISTORY), (topic, index, mention))
 
 
 @inlined

@@ -1,13 +1,12 @@
 """A text's evidence, credited to its own words."""
 
-from itertools import pairwise
 from typing import Final, NamedTuple
 
 import numpy as np
 
 from scoring.cases import Cases, has_text
-from scoring.kernel import inlined, inner, kernel
-from scoring.odds import Reason
+from scoring.kernel import float64, inlined, inner, int64, kernel
+from scoring.pieces import TEXT, Wording, new_pieces, offer
 from scoring.ragged import Array, Record, row
 from scoring.text.alphabet import GLYPH, SIGN
 from scoring.text.calibration import CORRECTIONS, DISGUISE, NOVELTY, RATIOS, SIZE, STRENGTHS, WHOLE
@@ -24,7 +23,6 @@ _NAMES: Final = {
 }
 _LONGEST_QUOTE: Final = 80  # bytes
 _NEGLIGIBLE: Final = 0.002  # nats; it would be shown as 0.00 decibans
-_PIECE: Final = np.dtype([("sort", "i8"), ("start", "i8"), ("stop", "i8"), ("log_odds", "f8")])
 
 
 class Span(NamedTuple):
@@ -35,25 +33,26 @@ class Span(NamedTuple):
     log_odds: float
 
 
-def text_reasons(model: TextModel, sheet: Array, cases: Cases, most: int) -> list[list[Reason]]:
-    """For each case its strongest pieces, at most `most`, strongest first."""
-    pieces, counts = _strongest(model, sheet, cases, most, merged=True)
+def offer_text(model: TextModel, sheet: Array, cases: Cases, pieces: Array) -> None:
+    """Offer each case's pieces. The subject of one is its sort, and the bytes that it quotes."""
+    _offer_all(model, sheet, cases, True, pieces)
+
+
+def text_wording(cases: Cases) -> Wording:
     texts, details = cases.texts.data.tobytes(), cases.details.data.tobytes()
-    reasons = [
-        Reason(
-            f'word "{texts[start:stop].decode(errors="ignore")}"'
-            if sort == _WORD
-            else _NAMES.get(sort) or details[start:stop].decode(errors="ignore").strip(),
-            log_odds,
-        )
-        for sort, start, stop, log_odds in pieces.tolist()
-    ]
-    return [reasons[start:stop] for start, stop in pairwise(counts)]
+
+    def name(sort: int, start: int, stop: int) -> str:
+        if sort == _WORD:
+            return f'word "{texts[start:stop].decode("utf-8", "ignore")}"'
+        return _NAMES.get(sort) or details[start:stop].decode("utf-8", "ignore").strip()
+
+    return name
 
 
 def text_spans(model: TextModel, sheet: Array, cases: Cases, most: int = 60) -> list[list[Span]]:
     """For each case the words to highlight, in the order of the text. They never overlap."""
-    pieces, counts = _strongest(model, sheet, cases, most, merged=False)
+    pieces = new_pieces(len(cases.facts), min(most, PLACES))
+    _offer_all(model, sheet, cases, False, pieces)
     spans = []
     for index, first_byte in enumerate(cases.texts.offsets[:-1].tolist()):
         text = cases.texts.data[first_byte : cases.texts.offsets[index + 1]]
@@ -61,46 +60,28 @@ def text_spans(model: TextModel, sheet: Array, cases: Cases, most: int = 60) -> 
         spans.append(
             sorted(
                 Span(int(characters[start - first_byte]), int(characters[stop - first_byte]), term)
-                for sort, start, stop, term in pieces[counts[index] : counts[index + 1]].tolist()
-                if sort == _WORD
+                for term, source, (sort, start, stop) in pieces[index].tolist()
+                if source == TEXT and sort == _WORD
             )
         )
     return spans
 
 
-def _strongest(
-    model: TextModel, sheet: Array, cases: Cases, most: int, merged: bool
-) -> tuple[Array, list[int]]:
-    most = min(most, PLACES)
-    pieces, counts = np.empty(most * len(cases.facts), _PIECE), np.zeros(len(cases.facts) + 1, int)
-    _explain(model, sheet, cases, most, merged, pieces, counts)
-    return pieces[: counts[-1]], counts.tolist()
-
-
 @kernel
-def _explain(
-    model: TextModel,
-    sheets: Array,
-    cases: Cases,
-    most: int,
-    merged: bool,
-    pieces: Array,
-    counts: Array,
-) -> None:
-    sheet, count = sheets[0], 0
+def _offer_all(model: TextModel, sheets: Array, cases: Cases, merged: bool, pieces: Array) -> None:
+    sheet = sheets[0]
     for index in range(len(cases.facts)):
-        if has_text(cases, index):
-            _credit(model, sheet, cases, index)
-            if merged:
-                _merge_repeats(sheet)
-            for _ in range(most):
-                place = _strongest_place(sheet)
-                if abs(sheet.credits[place]) < _NEGLIGIBLE:
-                    break
-                _locate(sheet, cases, index, place, merged, pieces[count])
-                sheet.credits[place] = 0
-                count += 1
-        counts[index + 1] = count
+        if not has_text(cases, index):
+            continue
+        _credit(model, sheet, cases, index)
+        if merged:
+            _merge_repeats(sheet)
+        lines = (FIRST_DETAIL, FIRST_DETAIL + sheet.line_count)
+        for first, end in ((0, sheet.word_count), lines, (LENGTH, PLACES)):
+            for place in range(first, end):
+                if abs(sheet.credits[place]) >= _NEGLIGIBLE:
+                    subject = _subject(sheet, cases, index, place, merged)
+                    offer(pieces[index], float64(sheet.credits[place]), int64(TEXT), subject)
 
 
 @inner
@@ -152,25 +133,11 @@ def _merge_repeats(sheet: Record) -> None:
             guesses[cell] = word
 
 
-@inner
-def _strongest_place(sheet: Record) -> int:
-    best = LENGTH
-    for start, stop in (
-        (0, sheet.word_count),
-        (FIRST_DETAIL, FIRST_DETAIL + sheet.line_count),
-        (LENGTH, PLACES),
-    ):
-        for place in range(start, stop):
-            if abs(sheet.credits[place]) > abs(sheet.credits[best]):
-                best = place
-    return best
-
-
 @inlined
-def _locate(
-    sheet: Record, cases: Cases, index: int, place: int, merged: bool, piece: Record
-) -> None:
-    piece.sort, piece.log_odds, piece.start, piece.stop = place, sheet.credits[place], 0, 0
+def _subject(
+    sheet: Record, cases: Cases, index: int, place: int, merged: bool
+) -> tuple[int, int, int]:
+    sort, start, stop = place, 0, 0
     if place < FIRST_DETAIL:
         # One character of an unspaced script is no word to a reader; most of its words have two.
         paired = (
@@ -179,14 +146,11 @@ def _locate(
             and sheet.forms[place] == GLYPH
             and sheet.forms[place - 1] & (GLYPH | SIGN) == GLYPH
         )
-        first_byte = cases.texts.offsets[index]
-        piece.sort = _WORD
-        piece.start = first_byte + sheet.origins[sheet.starts[place - paired]]
-        piece.stop = first_byte + sheet.origins[sheet.stops[place]]
+        sort, first_byte = _WORD, cases.texts.offsets[index]
+        start = first_byte + sheet.origins[sheet.starts[place - paired]]
+        stop = first_byte + sheet.origins[sheet.stops[place]]
     elif place < LENGTH:
-        first_byte, line = cases.details.offsets[index], place - FIRST_DETAIL
-        piece.sort = _DETAIL
-        piece.start = first_byte + sheet.line_starts[line]
-        piece.stop = first_byte + sheet.line_starts[line + 1] - 1
-    if merged:
-        piece.stop = min(piece.stop, piece.start + _LONGEST_QUOTE)
+        sort, first_byte = _DETAIL, cases.details.offsets[index]
+        start = first_byte + sheet.line_starts[place - FIRST_DETAIL]
+        stop = first_byte + sheet.line_starts[place - FIRST_DETAIL + 1] - 1
+    return sort, start, min(stop, start + _LONGEST_QUOTE) if merged else stop

@@ -80,7 +80,7 @@ class Scorer:
 
     def reasons(self, cases, row=-1, most=4):
         case = case_columns.take(cases, np.array([row % len(cases.facts)]))
-        return [reason.name for reason in reasons.strongest(self.model, case, self.names, most)[0]]
+        return reasons.strongest(self.model, case, self.names, most)[0][0]
 
     def key_of(self, value, field="user"):
         return entity_keys(self.model.key, field, ragged.from_strings([value]))[0]

@@ -6,9 +6,9 @@ from scoring import engine, ragged
 from scoring.cases import FACT, MENTION
 from scoring.history import arithmetic, entities
 from scoring.history.model import BIAS
-from scoring.history.reasons import history_reasons
 from scoring.model import new_model
 from scoring.policy import Policy
+from scoring.reasons import strongest
 from tests.scoring.history.scorer import DAY, Scorer, arrays, contents, payments
 
 
@@ -98,8 +98,7 @@ def test_the_reasons_add_up_to_the_evidence(plain):
     history.blend["mean"][BIAS] = 0
     history.network.inner.rows["mean"][:, -1] = history.network.inner.rows["mean"][-1, 0] = 0
     cases = scorer.score(events[2900:])
-    reasons = history_reasons(history, scorer.model.scratch.history, cases, scorer.names, 99)
-    sums = [sum(reason.log_odds for reason in pieces) for pieces in reasons]
+    sums = strongest(scorer.model, cases, scorer.names, 99)[1].sum(axis=1)
     np.testing.assert_allclose(sums, cases.facts["evidence"], atol=0.12)
     assert np.ptp(sums) > 3
 
@@ -145,8 +144,7 @@ def test_a_model_of_random_bytes_gives_finite_scores(plain):
                 array["key"] = keys
     cases = scorer.backtest(events)
     assert np.isfinite(cases.facts["evidence"]).all()
-    reasons = history_reasons(learnt.history, scorer.model.scratch.history, cases, {}, 5)
-    assert all(np.isfinite(reason.log_odds) for pieces in reasons for reason in pieces)
+    assert np.isfinite(strongest(scorer.model, cases, {}, 5)[1]).all()
 
 
 def test_the_quick_arithmetic_is_as_close_as_it_says():

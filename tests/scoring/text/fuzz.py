@@ -7,9 +7,10 @@ import numpy as np
 
 from scoring.kernel import kernel
 from scoring.lessons import LESSON
+from scoring.pieces import TEXT, names_of, new_pieces
 from scoring.ragged import row
 from scoring.text.model import learn_text, score_text, text_receipts, unlearn_text
-from scoring.text.reasons import text_reasons, text_spans
+from scoring.text.reasons import offer_text, text_spans, text_wording
 from scoring.text.sheet import PAGE
 from tests.scoring.text.corpus import cases_of, new
 
@@ -56,7 +57,9 @@ def main(count):
         lessons["label"] = rng.choices([0, 1], k=count)
         scores = np.zeros(count)
         exercise(text, model.live.words, sheet, cases, lessons, receipts, scores)
-        text_reasons(text, sheet, cases, 5)
+        pieces = new_pieces(count, 5)
+        offer_text(text, sheet, cases, pieces)
+        names_of(pieces, {TEXT: text_wording(cases)})
         text_spans(text, sheet, cases)
         assert np.isfinite(scores).all()
         assert not sheet["seen"].any()

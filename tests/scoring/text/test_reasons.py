@@ -1,11 +1,16 @@
+from collections import namedtuple
+
 import numpy as np
 import pytest
 
+from scoring.pieces import TEXT, names_of, new_pieces
 from scoring.reasons import likely_kinds
 from scoring.text.calibration import BIAS, WHOLE
-from scoring.text.reasons import text_reasons, text_spans
+from scoring.text.reasons import offer_text, text_spans, text_wording
 from scoring.text.telling import telling_words
 from tests.scoring.text.corpus import Language, column, new, retract, score, teach, trained
+
+Reason = namedtuple("Reason", "name log_odds")
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +21,10 @@ def taught():
 
 def reasons_for(model, text, details="", most=3):
     cases = score(model, [text], [details], history=False)
-    return text_reasons(model.learnt.text, model.scratch.text, cases, most)[0], cases
+    pieces = new_pieces(1, most)
+    offer_text(model.learnt.text, model.scratch.text, cases, pieces)
+    (names,) = names_of(pieces, {TEXT: text_wording(cases)})
+    return list(map(Reason, names, pieces["log_odds"][0])), cases
 
 
 def test_the_pieces_and_the_bias_add_up_to_the_evidence(taught):
@@ -26,6 +34,15 @@ def test_the_pieces_and_the_bias_add_up_to_the_evidence(taught):
         bias = model.learnt.text.beliefs["mean"][WHOLE, BIAS]
         total = bias + sum(reason.log_odds for reason in reasons)
         assert total == pytest.approx(cases.facts["evidence"][0], abs=0.02)
+
+
+def test_fewer_reasons_are_the_strongest_of_all_in_order(taught):
+    model, language = taught
+    for text in language.stream(20)[0]:
+        every, _ = reasons_for(model, text, most=100)
+        assert every == sorted(every, key=lambda reason: -abs(reason.log_odds))
+        names = [reason.name for reason in reasons_for(model, text, most=3)[0]]
+        assert names == [reason.name for reason in every[:3]]
 
 
 def test_a_reason_quotes_a_word_once_and_as_it_was_written(taught):
