@@ -1,7 +1,7 @@
 """Floods one worker with new users, and checks that it and Redis stay under their bounds.
 
 Both detectors run with default settings, and each sees every user once. One event in sixteen is
-labelled, which is enough to fill the ledger and the table of posteriors.
+labelled, which is more users than the table of posteriors has rows.
 """
 
 import asyncio
