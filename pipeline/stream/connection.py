@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import ssl
+from collections import deque
 from contextlib import suppress
 from typing import Any
 
@@ -15,11 +16,18 @@ _hanging_up: set[asyncio.Task[None]] = set()  # the loop keeps only weak referen
 class _BootstrapCause(logging.Handler):
     """kafka-python times out on a wrong password or certificate, and only logs why."""
 
-    latest = ""
+    def __init__(self) -> None:
+        super().__init__()
+        self._causes: deque[str] = deque(maxlen=16)
+
+    def take(self) -> str:
+        """The fullest account: some attempts see only the broker hang up."""
+        causes, self._causes = self._causes, deque(maxlen=16)
+        return max([*causes], key=len, default="it does not answer")
 
     def emit(self, record: logging.LogRecord) -> None:
         if str(record.msg).startswith("Bootstrap connection") and isinstance(record.args, tuple):
-            self.latest = str(record.args[1])
+            self._causes.append(str(record.args[1]))
 
 
 _bootstrap_cause = _BootstrapCause()
@@ -46,7 +54,7 @@ def kafka_options(environment: Environment) -> dict[str, Any]:
 def kafka_failure(environment: Environment, error: BaseException, doing: str = "") -> Failure:
     cause = str(error) or type(error).__name__
     if "Unable to bootstrap from [" in cause:
-        cause = _bootstrap_cause.latest or "it does not answer"
+        cause = _bootstrap_cause.take()
     if environment.kafka_password:
         cause = cause.replace(environment.kafka_password, "…")
     address = environment.kafka.rpartition("@")[2]

@@ -67,7 +67,7 @@ def test_a_wrong_password_is_named_as_the_cause_and_never_shown(
     (tmp_path / server.lower()).write_text(WRONG)
     worker = site.worker(wait=False, **credentials)
     worker.wait_for_complaint(f"cannot use {server} at")
-    assert "password" in worker.page("/readyz")
+    worker.wait_for_complaint("password")
     status = worker.attempt("status")
     assert status.returncode == 1
     assert "Secret" not in shown_by(worker) + status.stdout + status.stderr
@@ -81,7 +81,7 @@ def test_a_server_that_no_trusted_authority_vouches_for_is_refused(site, credent
         credentials["DECIBAN_REDIS"] = credentials["DECIBAN_REDIS"].partition("?")[0]
     worker = site.worker(wait=False, **credentials)
     worker.wait_for_complaint(f"cannot use {server} at")
-    assert "certificate" in worker.page("/readyz")
+    worker.wait_for_complaint("certificate")
 
 
 def test_no_users_words_reach_logs_or_metrics_and_a_dead_letter_leaves_redis(site, secure_redis):
