@@ -15,7 +15,7 @@ PAGE_BYTES: Final = (
     520_000  # the most that a page takes: just under one of Redis's allocation sizes
 )
 # Replaying an entry costs about as much as this many bytes, however short the entry is.
-ENTRY_WEIGHT: Final = 2048
+ENTRY_WEIGHT: Final = 8192
 
 Blob = bytes | memoryview
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,17 @@ from scoring.cases import DECISIONS, own_decisions
 from state.store import Move, Store
 
 
+class _Decoded(NamedTuple):
+    events: Events
+    source: Source
+    card_key: bytes  # an imported model may bring another
+
+
+def _decoded(detector: Detector, values: Sequence[Record], batch: Batch) -> _Decoded:
+    events, rejections = detector.decoder.decode(values, batch)
+    return _Decoded(events, Source(values, batch, rejections), detector.card_key)
+
+
 class Station:
     def __init__(
         self, name: str, settings: Settings, store: Store, publish: Publish, meters: Meters
@@ -29,6 +41,7 @@ class Station:
         self.replica = Replica(name, self.settings, store)
         self.courier = Courier(store, publish)
         self.shadows: Sequence[Shadow] = ()
+        self._ahead: _Decoded | None = None
         self._unwrap = None
         if self.settings.format == "registry":
             from pipeline.intake.registry import SchemaRegistry
@@ -41,13 +54,21 @@ class Station:
         """A batch from the stream. Bad records become dead letters, and the rest go on."""
         if not moves:
             return
-        values: Sequence[Record] = self._unwrap(batch.values) if self._unwrap else batch.values
+        ahead = self._ahead if self._ahead and self._ahead.source.origin is batch else None
+        values = ahead.source.records if ahead else self._values(batch)
         async with self.replica.held() as detector:
-            events, rejections = detector.decoder.decode(values, batch)
-            refused = [(batch.record(rejection.index), rejection) for rejection in rejections]
-            await self.score(
-                detector, events, moves, refused, source=Source(values, batch, rejections)
-            )
+            if ahead is None or ahead.card_key != detector.card_key:
+                ahead = _decoded(detector, values, batch)
+            refused = [(batch.record(one.index), one) for one in ahead.source.rejections]
+            await self.score(detector, ahead.events, moves, refused, source=ahead.source)
+
+    def read_ahead(self, batch: Batch) -> None:
+        """Decode a batch before its turn."""
+        if detector := self.replica.detector:
+            self._ahead = _decoded(detector, self._values(batch), batch)
+
+    def _values(self, batch: Batch) -> Sequence[Record]:
+        return self._unwrap(batch.values) if self._unwrap else batch.values
 
     async def score(
         self,

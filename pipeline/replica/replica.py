@@ -16,7 +16,7 @@ from pipeline.settings.detector import DetectorSettings
 from state.errors import Refused
 from state.store import Commit, Mark, Store
 
-SMALLEST_LOG_TO_FOLD: Final = 64_000_000
+SMALLEST_LOG_TO_FOLD: Final = 256_000_000
 LOAD_ATTEMPTS: Final = 5
 
 

@@ -11,6 +11,7 @@ import msgspec
 from pipeline.intake.batches import Rejection
 
 ERROR_HEADERS: Final = "__connect.errors."
+LARGE_BATCH: Final = 2048  # worth the cost of using a second core
 
 
 class Message(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -41,7 +42,8 @@ class Batch:
 
     def __init__(self, partitions: Mapping[tuple[str, int], Sequence[Any]]) -> None:
         self._places, self._records = list(partitions), list(chain(*partitions.values()))
-        self._ends = list(accumulate(map(len, partitions.values())))
+        self._bounds = list(accumulate(map(len, partitions.values())))
+        self.ends = {place: records[-1].offset + 1 for place, records in partitions.items()}
         self.values = [record.value for record in self._records]
 
     @classmethod
@@ -53,11 +55,11 @@ class Batch:
         return len(self._records)
 
     def record(self, index: int) -> Incoming:
-        place, one = self._places[bisect_right(self._ends, index)], self._records[index]
+        place, one = self._places[bisect_right(self._bounds, index)], self._records[index]
         return Incoming(*place, one.offset, one.timestamp, one.key, one.value, one.headers)
 
     def default_id(self, index: int) -> str:
-        topic, partition = self._places[bisect_right(self._ends, index)]
+        topic, partition = self._places[bisect_right(self._bounds, index)]
         return f"{topic}:{partition}:{self._records[index].offset}"
 
     def default_time(self, index: int) -> float:

@@ -12,7 +12,7 @@ from pipeline import durations
 from pipeline.errors import Interrupted
 from pipeline.replica.replica import Replica
 from pipeline.stream.admin import TOPIC_ID
-from pipeline.stream.batch import Batch
+from pipeline.stream.batch import LARGE_BATCH, Batch
 from pipeline.stream.cluster import Cluster
 from pipeline.stream.connection import hang_up, kafka_failure, kafka_options
 from pipeline.stream.courier import Courier
@@ -22,6 +22,7 @@ from state.store import Claim, Move
 
 POLL_MS: Final = 100
 CHECKPOINT_SECONDS: Final = 0.1
+HEAD_START_SECONDS: Final = 0.003  # for a commit to get under way
 WAIT_SECONDS: Final = 5.0  # for a checkpoint or a goodbye
 log = logging.getLogger("deciban")
 
@@ -43,9 +44,11 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
         replica: Replica,
         courier: Courier,
         agent: Callable[[Batch, list[Move]], Awaitable[None]],
+        prepare: Callable[[Batch], object] | None = None,
     ) -> None:
         self._subscription, self._cluster = subscription, cluster
-        self._replica, self._courier, self._agent = replica, courier, agent
+        self._replica, self._courier = replica, courier
+        self._agent, self._prepare = agent, prepare
         self._layouts = cluster.layouts(subscription.topics)
         self._claims: dict[Any, Claim] = {}
         self._committed: dict[Any, int] = {}
@@ -124,24 +127,44 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
             )
 
     async def _read(self) -> None:
+        batch = await self._next_batch()
         while True:
-            await self._courier.room()
-            fetched = await self._fetch()
             async with self._in_flight:
-                if not self._has_assignment:
-                    continue
-                if self._claimed_at_load != self._replica.loads or fetched.keys() - self._claims:
-                    await self._claim()
-                    continue
-                ends = {place: records[-1].offset + 1 for place, records in fetched.items()}
-                if not fetched:
-                    ends = await self._gaps()
-                moves = [
-                    Move(_name(place), self._claims[place], end) for place, end in ends.items()
-                ]
-                await self._agent(Batch(fetched), moves)
-                for place, end in ends.items():
-                    self._claims[place] = self._claims[place]._replace(position=end)
+                upcoming = await self._hand_over(batch)
+            batch = await (upcoming or self._next_batch())
+
+    async def _hand_over(self, batch: Batch) -> asyncio.Task[Batch] | None:
+        """Under a backlog it also starts on the next batch, to be ready when this one is done."""
+        if not self._has_assignment:
+            return None
+        if self._claimed_at_load != self._replica.loads or batch.ends.keys() - self._claims:
+            await self._claim()
+            return None
+        ends = batch.ends or await self._gaps()
+        moves = [Move(_name(place), self._claims[place], end) for place, end in ends.items()]
+        upcoming = asyncio.create_task(self._read_ahead()) if len(batch) >= LARGE_BATCH else None
+        try:
+            await self._agent(batch, moves)
+        except BaseException:
+            if upcoming:
+                upcoming.cancel()
+            raise
+        for place, end in ends.items():
+            self._claims[place] = self._claims[place]._replace(position=end)
+        return upcoming
+
+    async def _next_batch(self) -> Batch:
+        await self._courier.room()
+        return Batch(await self._fetch())
+
+    async def _read_ahead(self) -> Batch:
+        # The agent scores without a pause, so the first sleep ends as it starts on its commit.
+        for _ in range(2):
+            await asyncio.sleep(HEAD_START_SECONDS)
+        batch = await self._next_batch()
+        if self._prepare:
+            self._prepare(batch)
+        return batch
 
     async def _fetch(self) -> Any:
         try:

@@ -111,7 +111,7 @@ class Crew:
         group = self._cluster.settings.events_group(station.name)
         latest = station.settings.start == "latest"
         subscription = Subscription(station.topics.events, group, True, latest)
-        self.events = self._feed(subscription, agents.scorer(station))
+        self.events = self._feed(subscription, agents.scorer(station), station.read_ahead)
         try:
             await self.events.run(self._health.stopping)
         finally:
@@ -162,5 +162,8 @@ class Crew:
         await asyncio.sleep(TRIM_DELAY_SECONDS)
         await self.store.trim_log()
 
-    def _feed(self, subscription: Subscription, take: Take) -> Feed:
-        return Feed(subscription, self._cluster, self.station.replica, self.station.courier, take)
+    def _feed(
+        self, subscription: Subscription, take: Take, prepare: Callable[[Batch], None] | None = None
+    ) -> Feed:
+        station = self.station
+        return Feed(subscription, self._cluster, station.replica, station.courier, take, prepare)

@@ -23,7 +23,7 @@ spec:
           command: [redis-server, /run/secrets/generated/redis.conf]
           # Redis holds the model: it must outlive a restart and never be evicted.
           args:
-            [--dir, /data, --appendonly, "yes", --maxmemory-policy, noeviction,
+            [--dir, /data, --appendonly, "yes", --rdbcompression, "no", --maxmemory-policy, noeviction,
              --maxmemory, {{ .Values.redis.maxmemory | quote }}]
           ports:
             - {name: redis, containerPort: 6379}
