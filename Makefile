@@ -12,9 +12,10 @@ demo: .venv/product ## Run the whole job embedded, on generated traffic
 
 test: .venv/dev ## Run every test, on real servers
 	tests/servers/install.sh
-	@# Compile once, and not in each of the processes that the tests start.
+	@# Compile and download once, and not in each of the processes that the tests start.
 	$(BIN)/python -m compileall -q scoring state pipeline
 	$(BIN)/python -c 'from pipeline.demo.embedded import rehearse; rehearse()'
+	$(BIN)/python -m tests.servers.fetch
 	$(BIN)/pytest --numprocesses 3 --dist loadfile $(PYTEST_ARGS)
 
 test-release: .venv/dev ## Install from a wheel and from git, and check against Grafana's schema

@@ -57,7 +57,7 @@ class DetectorSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, 
     journal_megabytes: Megabytes = 512
     alerts_retention: Duration = "180d"
     alerts_megabytes: Megabytes = 128
-    ledger_megabytes: Megabytes = 256
+    ledger_megabytes: Megabytes = 192
 
     def __post_init__(self) -> None:
         if not self.miss_cost + self.miss_cost_share:

@@ -11,7 +11,7 @@ import msgspec
 from pipeline.intake.batches import Rejection
 
 ERROR_HEADERS: Final = "__connect.errors."
-LARGE_BATCH: Final = 2048  # worth the cost of using a second core
+LARGE_BATCH: Final = 2048  # a sign that there is a backlog
 
 
 class Message(msgspec.Struct, frozen=True, array_like=True, gc=False):

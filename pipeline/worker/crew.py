@@ -11,10 +11,9 @@ from pipeline.agents.app import Agents, Take
 from pipeline.agents.station import Station
 from pipeline.agents.tutor import Tutor
 from pipeline.stream.admin import Admin
-from pipeline.stream.batch import Batch
+from pipeline.stream.batch import LARGE_BATCH, Batch
 from pipeline.stream.cluster import Cluster
 from pipeline.stream.feed import Feed, Subscription
-from pipeline.stream.runs import RUN_RECORDS
 from pipeline.worker.health import Health, log
 from pipeline.worker.tenure import Tenure, tenure_if_free
 from state.connection import damaged
@@ -130,7 +129,7 @@ class Crew:
                 async def take(batch: Batch, moves: Sequence[Move]) -> None:
                     await learn(batch, moves)
                     self._health.mend(f"{station.name} learner")
-                    if 0 < len(batch) < RUN_RECORDS:
+                    if 0 < len(batch) < LARGE_BATCH:
                         await asyncio.sleep(LABEL_LINGER_SECONDS)
 
                 group = self._cluster.settings.labels_group(station.name)

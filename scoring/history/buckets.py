@@ -10,7 +10,7 @@ import numpy as np
 from scoring.kernel import inlined, prefetch
 from scoring.ragged import Array
 
-WAYS: Final = 4
+WAYS: Final = 8  # with 4, offenders push each other out of a table that is a tenth full of them
 ABSENT: Final = -1
 _CACHE_LINE: Final = 64
 _HALF: Final = np.uint64(32)

@@ -28,7 +28,7 @@ LOOKAHEAD: Final = 4  # events between asking for a row and reading it
 @inlined
 def prefetch_activity(activity: Activity, mentions: Array) -> None:
     for mention in mentions:
-        prefetch_bucket(activity.rows, mention.key, WAYS)
+        prefetch_bucket(activity.rows, mention.key, WAYS // 2)
         if mention.kind == ENTITY:
             prefetch(activity.pairs, pair_place(activity.pairs, mentions[0].key, mention.key))
 

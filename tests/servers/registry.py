@@ -21,13 +21,13 @@ class Registry(Server):
 
     def command(self) -> list[str]:
         listen = [f"-Dquarkus.http.host={LOOPBACK}", f"-Dquarkus.http.port={self.port}"]
-        return [program("java"), *LIGHT_JVM, *listen, "-jar", str(_runner())]
+        return [program("java"), *LIGHT_JVM, *listen, "-jar", str(runner())]
 
     def is_ready(self) -> bool:
         return answers(f"{self.url}/subjects")
 
 
-def _runner() -> Path:
+def runner() -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "deciban"
     folder = cache / f"apicurio-{RELEASE}"
     if not folder.exists():
