@@ -103,12 +103,11 @@ def words(top: int, detector: str | None, as_json: bool) -> None:
     """Rank words by information gain: how much each one's presence tells about the label."""
     import asyncio
 
-    from scoring.text.telling import TellingWord
-
     from pipeline.inquiry.words import most_telling
     from pipeline.replica.opening import only_trained, open_replica
     from pipeline.settings.loading import load_settings
     from scoring.odds import DECIBANS_PER_NAT
+    from scoring.text.telling import TellingWord
 
     settings = load_settings()
 

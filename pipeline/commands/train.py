@@ -7,6 +7,9 @@ import click
 from pipeline import durations
 from pipeline.commands.files import FileRequest, file_options, open_input
 from pipeline.commands.terminal import json_option
+from pipeline.phrases import percent
+
+SURPRISE = 3  # times the configured base rate, or that much less
 
 
 @click.command()
@@ -47,3 +50,9 @@ def train(request: FileRequest, label_delay: str, as_json: bool) -> None:
         click.echo(f"{known:,} rows were known already, and changed nothing.")
     if unlabelled:
         click.echo(f"{unlabelled:,} rows had no label, and count as history only.")
+    share, belief = bad / max(bad + good, 1), given.settings.base_rate
+    if bad and good and not belief / SURPRISE < share < belief * SURPRISE:
+        click.echo(
+            f"{percent(share)} of these are bad, and base_rate expects {percent(belief)} of live "
+            f"events to be. If the file is typical, set base_rate = {share:.2g} for {given.detector}."
+        )

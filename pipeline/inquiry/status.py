@@ -122,7 +122,7 @@ def describe(name: str, status: Status) -> str:
             rows["precision"] = "not known yet"
     for key, estimate in status.estimates.items():
         value, low, high = map(figure if key in PLAIN_NUMBERS else percent, estimate.values())
-        rows[ESTIMATES[key]] = f"{value}  (90% sure: {low} to {high})"
+        rows[ESTIMATES[key]] = value if low == high else f"{value}  (90% sure: {low} to {high})"
     if status.expected_precision is not None:
         rows["precision that it expects"] = percent(status.expected_precision)
     for events, reach in (

@@ -3,12 +3,12 @@
 from typing import Final
 
 import numpy as np
-from scoring.text.telling import TellingWord, telling_words
 
 from pipeline.replica import journal
 from pipeline.replica.replica import Replica
 from pipeline.replica.shelves import is_kept, search
 from scoring import ragged
+from scoring.text.telling import TellingWord, telling_words
 
 BYTES_A_SHELF: Final = 8_000_000
 
