@@ -54,5 +54,5 @@ def train(request: FileRequest, label_delay: str, as_json: bool) -> None:
     if bad and good and not belief / SURPRISE < share < belief * SURPRISE:
         click.echo(
             f"{percent(share)} of these are bad, and base_rate expects {percent(belief)} of live "
-            f"events to be. If the file is typical, set base_rate = {share:.2g} for {given.detector}."
+            f"events to be. If the file is typical, set base_rate = {share:.2g}."
         )
