@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from benchmarks.data import data_option
+
 DATA = "--data"
 # Each is a module that also runs alone. Separate processes keep one's memory from another's.
 SUITES = {
@@ -22,7 +24,7 @@ SUITES = {
 
 @click.command(help=__doc__)
 @click.argument("suite", type=click.Choice(list(SUITES)))
-@click.option(DATA, type=click.Path(exists=True, path_type=Path), default="../shared/data")
+@data_option
 def main(suite: str, data: Path) -> None:
     for module, *arguments in SUITES[suite]:
         folder = [str(data)] if DATA in arguments else []

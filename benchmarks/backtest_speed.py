@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from benchmarks.data import data_option
 from benchmarks.fraud_peers import DAY
 from benchmarks.report import show
 
@@ -56,7 +57,7 @@ def _children_cpu() -> float:
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, path_type=Path), default="../shared/data")
+@data_option
 def main(data: Path) -> None:
     run(data)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 import numpy as np
 
+from benchmarks.data import data_option
 from benchmarks.report import show
 from benchmarks.text_streams import Message, load, scores, trained
 
@@ -68,7 +69,7 @@ def _disguised(message: Message, disguise: Callable[[str], str]) -> Message:
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, path_type=Path), default="../shared/data")
+@data_option
 @click.argument("streams", nargs=-1)
 def main(data: Path, streams: tuple[str, ...]) -> None:
     run(data, streams or STREAMS)

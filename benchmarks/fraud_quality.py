@@ -16,6 +16,7 @@ import msgspec
 import numpy as np
 from sklearn.naive_bayes import GaussianNB
 
+from benchmarks.data import data_option
 from benchmarks.fraud_peers import DAY, SPANS, Table, examples, figures, online_logistic, refitted
 from benchmarks.report import show
 
@@ -100,7 +101,7 @@ def _deciban(path: Path, delay_days: int) -> np.ndarray:
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, path_type=Path), default="../shared/data")
+@data_option
 @click.argument("streams", nargs=-1, type=click.Choice(list(STREAMS)))
 def main(data: Path, streams: tuple[str, ...]) -> None:
     run(data, streams or tuple(STREAMS))

@@ -13,6 +13,7 @@ import click
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.data import data_option
 from benchmarks.report import show
 from benchmarks.text_peers import PEERS
 from benchmarks.text_streams import STREAMS, Message, load
@@ -81,7 +82,7 @@ def _calibration_error(spam: np.ndarray, decibans: np.ndarray) -> float:
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, path_type=Path), default="../shared/data")
+@data_option
 @click.option("--shuffle", type=int, metavar="SEED", help="Replay each stream in another order.")
 @click.argument("streams", nargs=-1)
 def main(data: Path, shuffle: int | None, streams: tuple[str, ...]) -> None:

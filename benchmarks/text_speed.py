@@ -12,6 +12,7 @@ from pathlib import Path
 import click
 import numpy as np
 
+from benchmarks.data import data_option
 from benchmarks.report import show
 from benchmarks.text_peers import RESERVED, VOWPAL_WABBIT, four_grams
 from benchmarks.text_streams import Message, cases_of, load, trained
@@ -153,7 +154,7 @@ def _cpu(work: Callable[[], object]) -> float:
 
 
 @click.command(help=__doc__)
-@click.option("--data", type=click.Path(exists=True, path_type=Path), default="../shared/data")
+@data_option
 def main(data: Path) -> None:
     run(data)
 
