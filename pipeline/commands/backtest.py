@@ -12,6 +12,7 @@ import click
 
 from pipeline import durations
 from pipeline.commands.files import FileRequest, file_options, open_input
+from pipeline.commands.terminal import json_option
 from pipeline.errors import BadInput
 
 
@@ -23,7 +24,7 @@ from pipeline.errors import BadInput
 @click.option("--baseline/--no-baseline", default=True, help="Run plain naive Bayes beside it.")
 @click.option("--scores", metavar="OUT", help="Write a score record for each row.")
 @click.option("--report", metavar="OUT.html", help="Write a page of curves and mistakes.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@json_option
 def backtest(
     request: FileRequest,
     label_delay: str,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from pipeline.commands.files import FileRequest, file_options
-from pipeline.commands.terminal import printable
+from pipeline.commands.terminal import json_option, printable
 from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @file_options
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@json_option
 def inspect(request: FileRequest, as_json: bool) -> None:
     """Show the role of each field in FILE, and fields that seem to give the label away."""
     import msgspec

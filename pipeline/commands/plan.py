@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from pipeline.commands import quantities
+from pipeline.commands.terminal import json_option
 from pipeline.errors import BadInput
 from pipeline.phrases import crowd, figure, frequency, percent, strength
 from scoring import calculators
@@ -26,7 +27,6 @@ def _needs(
     return click.option(name, type=kind, metavar=metavar, help=text, required=True, **more)
 
 
-_as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 _base_rate = _needs("--base-rate", quantities.uncertain, "P", "The share of events that are bad.")
 _recall = _needs("--recall", quantities.possible, "P", "The share of bad events that alert.")
 
@@ -58,7 +58,7 @@ def plan() -> None:
 @click.option(
     "--stages", type=click.IntRange(1, MOST_STAGES), default=1, help="Tests that must all agree."
 )
-@_as_json
+@json_option
 def alarms(
     base_rate: float, recall: float, false_alarm_rate: float, stages: int, as_json: bool
 ) -> None:
@@ -91,7 +91,7 @@ def alarms(
 @_base_rate
 @_recall
 @_needs("--precision", quantities.possible, "P", "The share of alerts that must be real.")
-@_as_json
+@json_option
 def target(base_rate: float, recall: float, precision: float, as_json: bool) -> None:
     """How rare must false alarms be, for the precision wanted?"""
     rate = calculators.false_alarm_rate_for(precision, base_rate, recall)
@@ -107,7 +107,7 @@ def target(base_rate: float, recall: float, precision: float, as_json: bool) -> 
 @plan.command()
 @_needs("--prior", quantities.uncertain, "P", "The probability before the evidence.")
 @_needs("--factor", quantities.factor, "F", "A Bayes factor; repeat for each.", multiple=True)
-@_as_json
+@json_option
 def update(prior: float, factor: tuple[float, ...], as_json: bool) -> None:
     """What is the probability after independent pieces of evidence?"""
     score = calculators.to_decibans(prior)
@@ -130,7 +130,7 @@ def update(prior: float, factor: tuple[float, ...], as_json: bool) -> None:
     "An observation's chance under each hypothesis; repeat for each observation.",
     multiple=True,
 )
-@_as_json
+@json_option
 def which(prior: list[float], likelihood: tuple[list[float], ...], as_json: bool) -> None:
     """Which of several explanations is the right one?"""
     if not math.isclose(sum(prior), 1, abs_tol=ROUNDING):
@@ -154,7 +154,7 @@ def which(prior: list[float], likelihood: tuple[list[float], ...], as_json: bool
 @_base_rate
 @_needs("--miss-cost", quantities.cost, "C", "The cost of allowing a bad event.")
 @_needs("--false-alarm-cost", quantities.cost, "C", "The cost of alerting on a good one.")
-@_as_json
+@json_option
 def decide(
     probability: float,
     trained_rate: float,
@@ -183,7 +183,7 @@ def decide(
 @plan.command()
 @click.argument("first", type=quantities.record, metavar="HITS/TRIES")
 @click.argument("second", type=quantities.record, metavar="HITS/TRIES")
-@_as_json
+@json_option
 def compare(first: Record, second: Record, as_json: bool) -> None:
     """Is the second rate really higher than the first?"""
     chance = calculators.probability_second_better(first, second)

@@ -5,13 +5,14 @@ import json
 import click
 
 from pipeline.commands.files import FileRequest, file_options, open_input
+from pipeline.commands.terminal import json_option
 
 
 @click.command()
 @file_options
 @click.option("--labels", is_flag=True, help="Send the labels instead. --label implies it.")
 @click.option("--source", metavar="NAME", help="Where the labels are from, such as report.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@json_option
 def send(request: FileRequest, labels: bool, source: str | None, as_json: bool) -> None:
     """Put the events in FILE on the detector's topic, keyed by user."""
     from pipeline.intake.files.outgoing import event_records, label_records

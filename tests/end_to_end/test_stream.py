@@ -2,13 +2,12 @@
 
 import json
 import uuid
-from contextlib import closing
 
 import pytest
 import redis
-from kafka import KafkaConsumer, TopicPartition
 
 from pipeline.demo import traffic
+from tests.pipeline.web.calling import on_topic
 from tests.servers import Worker, wait_until
 
 STREAMS = {
@@ -27,15 +26,7 @@ def write(path, events):
 
 def records_in(worker, topic):
     """By a client that shares no code with the worker's."""
-    topic = f"{worker.environment['DECIBAN_PREFIX']}.{topic}"
-    with closing(KafkaConsumer(bootstrap_servers=worker.environment["DECIBAN_KAFKA"])) as consumer:
-        places = [TopicPartition(topic, number) for number in consumer.partitions_for_topic(topic)]
-        consumer.assign(places)
-        consumer.seek_to_beginning()
-        total, records = sum(consumer.end_offsets(places).values()), []
-        while len(records) < total:
-            records += [one for batch in consumer.poll(1000).values() for one in batch]
-    return [json.loads(record.value) for record in records]
+    return [json.loads(value) for value in on_topic(worker, topic)]
 
 
 def scored(worker, ids):

@@ -65,7 +65,7 @@ def trained_worker(folder, kafka, redis_url, config="", payments=False, **variab
 
 def on_topic(worker, suffix):
     """The values of all that a topic holds now."""
-    topic = f"{worker.prefix}.{suffix}"
+    topic = f"{worker.environment['DECIBAN_PREFIX']}.{suffix}"
     with closing(KafkaConsumer(bootstrap_servers=worker.environment["DECIBAN_KAFKA"])) as consumer:
         partitions = [TopicPartition(topic, n) for n in consumer.partitions_for_topic(topic)]
         consumer.assign(partitions)
