@@ -56,7 +56,7 @@ class Station:
             return
         ahead = self._ahead if self._ahead and self._ahead.source.origin is batch else None
         values = ahead.source.records if ahead else self._values(batch)
-        async with self.replica.held() as detector:
+        async with self.replica.held(fresh=True) as detector:
             if ahead is None or ahead.card_key != detector.card_key:
                 ahead = _decoded(detector, values, batch)
             refused = [(batch.record(one.index), one) for one in ahead.source.rejections]

@@ -17,7 +17,7 @@ from pipeline.replica.shelves import is_kept, search, user_tag
 from scoring import ragged
 from state.store import Shelf, Span, Store
 
-HEARING_SECONDS: Final = 0.5  # five times as long as a worker takes to follow the log
+COMMIT_SECONDS: Final = 0.3  # for a batch that was scored before its worker had heard
 
 
 async def forget(learner: Learner, user: str) -> int:
@@ -35,7 +35,8 @@ async def forget(learner: Learner, user: str) -> int:
             waiting=dict.fromkeys(theirs),
             learner=learner.holder,
         )
-    await asyncio.sleep(HEARING_SECONDS)
+    await replica.heard()
+    await asyncio.sleep(COMMIT_SECONDS)
     async with replica.held() as detector:
         # Again, for whatever a worker scored before it had heard.
         await replica.append(detector, [Forgetting(int(key))], learner=learner.holder)

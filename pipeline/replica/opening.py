@@ -23,9 +23,10 @@ async def open_store(settings: Settings, name: str) -> AsyncIterator[RedisStore]
 
 @asynccontextmanager
 async def open_replica(settings: Settings, name: str) -> AsyncIterator[Replica]:
-    """It loads on its first use."""
+    """It loads on its first use. What it writes holds on every worker by the time it closes."""
     async with open_store(settings, name) as store:
-        yield Replica(name, settings.detector(name), store)
+        yield (replica := Replica(name, settings.detector(name), store))
+        await replica.heard()
 
 
 async def load_detector(settings: Settings, name: str) -> Detector:

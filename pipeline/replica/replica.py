@@ -1,7 +1,9 @@
 """One process's copy of a detector: it loads the snapshot, follows the log, and commits."""
 
 import asyncio
+import math
 import secrets
+import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, Final
@@ -18,6 +20,7 @@ from state.store import Commit, Mark, Store
 
 SMALLEST_LOG_TO_FOLD: Final = 256_000_000
 LOAD_ATTEMPTS: Final = 5
+STALE_SECONDS: Final = 0.2  # an event is scored with all that was written this long before
 
 
 class NoModel(Failure):
@@ -32,6 +35,7 @@ class Replica:
         self.detector: Detector | None = None  # None while it may differ from the store
         self.loads = 0  # whatever was worked out from an earlier load is void
         self._mark = Mark(0, "")
+        self._followed_at = self._written_at = -math.inf
         self._lock = asyncio.Lock()
 
     async def create(self) -> None:
@@ -43,11 +47,14 @@ class Replica:
         return snapshots.chunks_of(Detector(self.name, self.settings, secrets.randbits(64)))
 
     @asynccontextmanager
-    async def held(self) -> AsyncIterator[Detector]:
+    async def held(self, *, fresh: bool = False) -> AsyncIterator[Detector]:
         """Sole use of the detector. After any failure in here, the next use loads it afresh."""
         async with self._lock:
             try:
-                yield self.detector or await self._load()
+                detector = self.detector or await self._load()
+                if fresh and time.monotonic() - self._followed_at > STALE_SECONDS:
+                    await self.catch_up(detector)
+                yield detector
             except BaseException:
                 self.detector = None
                 raise
@@ -66,6 +73,7 @@ class Replica:
         """Call it with the detector held."""
         more = True
         while more:
+            self._followed_at = time.monotonic()
             encoded, self._mark, more = await self.store.read_log(self._mark)
             for entry in encoded:
                 entries.apply(detector, entries.decode(entry))
@@ -79,9 +87,9 @@ class Replica:
         that all replicas end equal.
         """
         commit = Commit(self._mark, [entries.encode(entry) for entry in log], **changes)
-        mark = await self.store.commit(commit)
+        asked_at, mark = time.monotonic(), await self._write(commit)
         if mark is not None:
-            self._mark = mark
+            self._mark, self._followed_at = mark, asked_at
             return
         if undo is not None:
             detector.undo(undo)
@@ -89,8 +97,12 @@ class Replica:
 
     async def append(self, detector: Detector, log: Sequence[Entry], **changes: Any) -> None:
         """Write entries that the held detector has not applied, then apply them in their place."""
-        await self.store.commit(Commit(self._mark, [*map(entries.encode, log)], **changes))
+        await self._write(Commit(self._mark, [*map(entries.encode, log)], **changes))
         await self.catch_up(detector)
+
+    async def heard(self) -> None:
+        """Wait until no worker can score an event without what this replica has written."""
+        await asyncio.sleep(max(self._written_at + STALE_SECONDS - time.monotonic(), 0))
 
     async def needs_snapshot(self) -> bool:
         summary = await self.store.summary()
@@ -107,6 +119,11 @@ class Replica:
             chunks = snapshots.lazy_chunks_of(self.detector or await self._load())
             staged, mark = await self.store.stage(chunks), self._mark
         await self.store.publish(staged, mark, learner)
+
+    async def _write(self, commit: Commit) -> Mark | None:
+        mark = await self.store.commit(commit)
+        self._written_at = time.monotonic()
+        return mark
 
     async def _load(self) -> Detector:
         for _ in range(LOAD_ATTEMPTS - 1):

@@ -48,7 +48,7 @@ class Scorer:
     async def _serve(self, asks: list[_Ask]) -> list[Answers]:
         loaded(self._station)
         live = [record for ask in asks if not ask.dry_run for record in ask.records]
-        async with self._station.replica.held() as detector:
+        async with self._station.replica.held(fresh=True) as detector:
             # Each alone, since no other request may see a dry run's events.
             tried = [await self._answer(detector, *ask) if ask.dry_run else [] for ask in asks]
             scored = iter(await self._answer(detector, live, dry_run=False))

@@ -1,8 +1,11 @@
+import math
+
 import pytest
 
 from pipeline.demo import traffic
+from pipeline.rules import listing
 from state.errors import Refused
-from tests.pipeline.jobs import asynchronous, job, letters, scores, teach
+from tests.pipeline.jobs import another_replica, asynchronous, job, letters, scores, teach
 
 
 @asynchronous
@@ -46,3 +49,14 @@ async def test_a_batch_whose_partition_has_passed_on_sends_and_stores_nothing():
         with pytest.raises(Refused):
             await running.send([{"text": "second"}])
         assert (await store.shelf_use("journal"), running.published) == (before, {})
+
+
+@asynchronous
+async def test_once_a_change_is_heard_no_event_is_scored_without_it():
+    async with job() as running:
+        await scores(running, [{"user": "ann", "text": "hello"}])
+        writer = another_replica(running)
+        await listing.change(writer, "user", ["ann"], "blocked", math.inf)
+        await writer.heard()
+        (record,) = await scores(running, [{"user": "ann", "text": "hello"}])
+    assert record["decision"] == "block"
