@@ -6,9 +6,16 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.seeded import seed_keys
 from tests.servers import Prometheus
 from tests.servers.provide import kafka_address, redis_address
 from tests.servers.registry import Registry
+from tests.servers.waiting import PATIENCE_SECONDS
+
+
+@pytest.fixture(autouse=True)
+def seeded_keys():
+    seed_keys()
 
 
 @pytest.fixture(scope="session")
@@ -62,4 +69,5 @@ def browser():
 @pytest.fixture
 def page(browser):
     with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
+        context.set_default_timeout(1000 * PATIENCE_SECONDS)
         yield context.new_page()

@@ -10,7 +10,8 @@ import fastavro
 
 from pipeline.demo.traffic import Record
 from tests.servers import Server
-from tests.servers.process import LOOPBACK, answers
+from tests.servers.ports import LOOPBACK
+from tests.servers.process import answers
 
 SCHEMA = {
     "type": "record",

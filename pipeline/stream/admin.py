@@ -12,7 +12,8 @@ from pipeline.errors import Failure
 from pipeline.settings.service import Environment
 from pipeline.stream.connection import kafka_failure, kafka_options
 
-TIMEOUT_MS: Final = 5000
+CONNECT_MS: Final = 5000
+ANSWER_MS: Final = 15_000  # a busy broker is slow to make a topic
 TOPIC_ID: Final = "topic id "  # starts the metadata of a checkpoint
 
 
@@ -92,7 +93,7 @@ class Admin:
     def _connected(self) -> Iterator[Any]:
         try:
             self._client = self._client or KafkaAdminClient(
-                **self._options, request_timeout_ms=TIMEOUT_MS, bootstrap_timeout_ms=TIMEOUT_MS
+                **self._options, request_timeout_ms=ANSWER_MS, bootstrap_timeout_ms=CONNECT_MS
             )
             yield self._client
         except (errors.KafkaError, OSError, ValueError) as error:
@@ -102,7 +103,7 @@ class Admin:
 
 def _with_coordinator(question: Callable[[], Any]) -> Any:
     """A new cluster makes its topic of offsets when it is first asked about a group."""
-    deadline = time.monotonic() + TIMEOUT_MS / 1000
+    deadline = time.monotonic() + ANSWER_MS / 1000
     while time.monotonic() < deadline:
         with suppress(errors.CoordinatorNotAvailableError, errors.CoordinatorLoadInProgressError):
             return question()

@@ -27,6 +27,8 @@ GAUGE_SECONDS: Final = 2.0
 
 async def run_worker(settings: Settings) -> None:
     health, metrics, crews = Health(), Metrics(), []
+    for stop in (signal.SIGTERM, signal.SIGINT):  # before /healthz can say that the worker is up
+        asyncio.get_running_loop().add_signal_handler(stop, health.stopping.set)
     async with AsyncExitStack() as stack:
         cluster = Cluster(settings)
         stack.push_async_callback(cluster.close)
@@ -48,8 +50,6 @@ async def run_worker(settings: Settings) -> None:
         agents = await stack.enter_async_context(
             running_agents(settings.environment.prefix, [*stations.values()])
         )
-        for stop in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(stop, health.stopping.set)
 
         async with asyncio.TaskGroup() as tasks:
             support = [

@@ -4,7 +4,7 @@ import re
 import subprocess
 import time
 from collections import Counter
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from confluent_kafka import Producer
 from deploy.grafana.files import files
 from pipeline.demo.traffic import messages
 from pipeline.metrics import SHARED_GAUGES, WORKER_GAUGES
-from tests.servers import Prometheus, Redis, Worker, wait_until
+from tests.servers import Prometheus, Redis, Worker, assert_becomes, wait_until
 from tests.servers.process import program
 
 RULES = Path(__file__).parents[2] / "deploy" / "prometheus" / "rules.yml"
@@ -61,8 +61,9 @@ def stack(kafka, tmp_path_factory):
             labels[label["label"]] += 1
             if number % 1000 == 0:  # so that later events meet a model that has learnt
                 producer.flush()
-                learnt = "sum(deciban_labels_total) == " + str(number)
-                wait_until(lambda query=learnt: prometheus.query(query), "the labels to be learnt")
+                assert_becomes(
+                    lambda: sum(one.metric("deciban_labels_total") for one in workers), number
+                )
         yield Stack(prometheus, workers, labels)
 
 
@@ -79,9 +80,7 @@ def test_every_query_returns_numbers(stack):
     def unanswered():
         return [panel for panel, query in QUERIES.items() if not is_answered(query)]
 
-    with suppress(TimeoutError):
-        wait_until(lambda: not unanswered(), "slow gauges", seconds=60)
-    assert unanswered() == []
+    assert_becomes(unanswered, [])
 
 
 def test_a_figure_that_both_workers_report_is_shown_once(stack):
@@ -95,10 +94,9 @@ def test_a_figure_that_both_workers_report_is_shown_once(stack):
         ("Recall", "high"): "deciban_recall_high_ratio",
         ("Redis memory", "limit"): "deciban_redis_limit_bytes",
     }.items():
-        wait_until(partial(workers_agree_with, panel, metric), f"{panel} to match", seconds=30)
-    assert stack.prometheus.value(QUERIES["Labels learnt", None]) == EVENTS
-    assert stack.prometheus.value(QUERIES["Workers ready", None]) == 2
-    assert stack.prometheus.value(QUERIES["Learners", None]) == 1
+        wait_until(partial(workers_agree_with, panel, metric), f"{panel} to match")
+    for panel, value in {"Labels learnt": EVENTS, "Workers ready": 2, "Learners": 1}.items():
+        assert_becomes(partial(stack.prometheus.value, QUERIES[panel, None]), value)
 
 
 def test_each_event_and_label_is_counted_once(stack):
@@ -107,11 +105,13 @@ def test_each_event_and_label_is_counted_once(stack):
         query = re.sub(r"rate\((.*)\[5m\]\)", r"\1", QUERIES[panel])
         return sorted(float(series["value"][1]) for series in stack.prometheus.query(query))
 
-    wait_until(lambda: sum(totals("Events", "{{decision}}")) >= EVENTS, "the last scrape")
-    assert sum(totals("Events", "{{decision}}")) == EVENTS
-    fewer, more = totals("Events by worker", "{{instance}}")
-    assert (fewer > 0, fewer + more) == (True, EVENTS)
-    assert totals("Labels", "{{label}}") == sorted(stack.labels.values())
+    def shares():
+        counts = totals("Events by worker", "{{instance}}")
+        return [count > 0 for count in counts], sum(counts)
+
+    assert_becomes(lambda: sum(totals("Events", "{{decision}}")), EVENTS)
+    assert_becomes(shares, ([True, True], EVENTS))
+    assert_becomes(lambda: totals("Labels", "{{label}}"), sorted(stack.labels.values()))
 
 
 def test_shared_gauges_are_never_added_up_and_a_workers_own_always_are():

@@ -13,6 +13,7 @@ from pipeline.settings.detector import DetectorSettings
 from pipeline.settings.loading import settings_from
 from pipeline.settings.service import Environment, KafkaSettings
 from tests.servers import Worker
+from tests.servers.waiting import PATIENCE_SECONDS
 from tests.servers.worker import DECIBAN, ROOT
 
 
@@ -43,7 +44,7 @@ def test_the_quick_start_leads_from_an_export_to_alerts(tmp_path, kafka, redis_u
                 env=worker.environment,
                 capture_output=True,
                 text=True,
-                timeout=300,
+                timeout=PATIENCE_SECONDS,
             )
             assert done.returncode == 0, f"{line}: {done.stderr}"
             shown[line] = done.stdout

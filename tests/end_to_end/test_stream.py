@@ -8,7 +8,7 @@ import redis
 
 from pipeline.demo import traffic
 from tests.pipeline.web.calling import on_topic
-from tests.servers import Worker, wait_until
+from tests.servers import Worker, assert_becomes, wait_until
 
 STREAMS = {
     "spam": (list(traffic.messages(5000, seed=4)), 3000),
@@ -65,7 +65,9 @@ def test_alerts_catch_the_bad_events_and_labels_reach_prometheus(
 ):
     events, history = STREAMS[name]
     bad = {event["id"] for event in events[history:] if event["label"] == name}
-    alerts = {record["id"] for record in records_in(worker, f"alerts.{name}")}
+    scores = scored(worker, {event["id"] for event in events[history:]})
+    alerts = {record["id"] for record in scores.values() if record["decision"] != "allow"}
+    assert_becomes(lambda: {one["id"] for one in records_in(worker, f"alerts.{name}")}, alerts)
     assert len(alerts & bad) / len(alerts) >= precision
     assert len(alerts & bad) / len(bad) >= recall
 
@@ -76,11 +78,14 @@ def test_alerts_catch_the_bad_events_and_labels_reach_prometheus(
     counted = f'sum(deciban_labels_total{{detector="{name}"}}) == {len(events) - history}'
     wait_until(lambda: scraper.query(counted) and scraper.query(gauge), "the labels")
     true = pytest.approx(len(alerts & bad) / len(alerts), abs=0.03)
-    wait_until(lambda: scraper.value(gauge) == true, "the true precision")
+    assert_becomes(lambda: scraper.value(gauge), true)
 
-    status = json.loads(worker.deciban("status", "--json"))["detectors"][name]
-    assert (status["workers"], status["lag"], status["labels_learnt"]) == (1, 0, len(events))
-    assert status["estimates"]["precision"]["value"] == true
+    def status():
+        shown = json.loads(worker.deciban("status", "--json"))["detectors"][name]
+        precision = shown["estimates"]["precision"]["value"]
+        return shown["workers"], shown["lag"], shown["labels_learnt"], precision
+
+    assert_becomes(status, (1, 0, len(events), true))
 
 
 def test_training_beside_a_running_worker_changes_its_scores_and_import_rolls_back(worker):

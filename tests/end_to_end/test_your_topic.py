@@ -14,12 +14,12 @@ from pathlib import Path
 import pytest
 import redis
 from confluent_kafka import Producer
-from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 from kafka import KafkaAdminClient
 
 from tests.servers import Worker, free_port, wait_until
+from tests.servers.waiting import PATIENCE_SECONDS, assert_becomes
 from tests.servers.worker import DECIBAN
 
 PAGE = (Path(__file__).parents[2] / "docs" / "your-topic.md").read_text()
@@ -96,7 +96,7 @@ class Newcomer:
         with closing(KafkaAdminClient(bootstrap_servers=kafka)) as admin:
             admin.create_topics({t: {"num_partitions": 1} for t in topics}, wait_for_metadata=True)
         self._producer = Producer({"bootstrap.servers": kafka})
-        self._avro = AvroSerializer(SchemaRegistryClient({"url": registry.url}), json.dumps(ORDER))
+        self._avro = AvroSerializer(registry.client(), json.dumps(ORDER))
 
     def topic(self, name):
         return f"{self.prefix}.{name}"
@@ -105,7 +105,7 @@ class Newcomer:
         for one in records:
             value = one if isinstance(one, bytes) else json.dumps(one).encode()
             self._producer.produce(self.topic(topic), value)
-        assert self._producer.flush(30) == 0
+        assert self._producer.flush(PATIENCE_SECONDS) == 0
 
     def place(self, one):
         typed = one | {"placedAt": datetime.fromisoformat(one["placedAt"])}
@@ -122,7 +122,7 @@ class Newcomer:
             cwd=self.folder,
             capture_output=True,
             text=True,
-            timeout=180,
+            timeout=PATIENCE_SECONDS,
         )
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout + done.stderr * bool(status)
@@ -226,8 +226,12 @@ def test_a_nested_avro_topic_yields_alerts_and_learns_from_labels(running):
     (running.folder / "chargebacks.csv").write_text("orderId\nstolen\n")
     running.run("send", "--detector orders")
     wait_until(lambda: running.worker.metric("deciban_model_labels") == 2 * 3001, "the label")
-    shadow = json.loads(running.run("status", "--json"))["detectors"]["cautious"]
-    assert (shadow["shadow"]["paired_labels"], shadow["workers"], shadow["lag"]) == (1, 1, 0)
+
+    def shadow_status():
+        shadow = json.loads(running.run("status", "--json"))["detectors"]["cautious"]
+        return shadow["shadow"]["paired_labels"], shadow["workers"], shadow["lag"]
+
+    assert_becomes(shadow_status, (1, 1, 0))
     assert "cheaper than orders" in running.run("status", "--detector cautious")
 
 
@@ -236,7 +240,7 @@ def test_debezium_is_read_from_the_latest_record_on(running):
     (alert,) = running.alerts("payments", 1).values()
     assert (alert["id"], alert["user"], alert["fields"]) == ("new", "5", {"after.order_id": 9})
     assert alert["ts"] == "2027-01-02T10:00:00Z"
-    assert running.worker.metric("deciban_events_total", detector="payments") == 2
+    assert_becomes(lambda: running.worker.metric("deciban_events_total", detector="payments"), 2)
 
 
 def test_cloudevents_are_read_and_a_list_changes_a_running_worker(running):

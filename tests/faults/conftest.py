@@ -5,7 +5,7 @@ import pytest
 
 from tests.faults.forked import ForkedWorker
 from tests.faults.topics import Topics
-from tests.servers import wait_until
+from tests.servers import assert_becomes, wait_until
 
 SPAM_ONLY = """
 [kafka]
@@ -41,24 +41,33 @@ class Installation:
         events = [json.dumps({"id": name, "text": "hello", **fields}).encode() for name in ids]
         self.topics.send(self.messages, events)
 
-    def scores_up_to(self, last):
-        """The score records in the order sent, once there is one with this id."""
-
-        def scores():
-            found = [json.loads(one.value()) for one in self.topics.read(f"{self.prefix}.scores")]
-            return any(score["id"] == last for score in found) and found
-
-        return wait_until(scores, f"the score record of {last}")
+    def outputs(self, topic):
+        """In the order sent. Outputs arrive at least once, so exact repeats are left out."""
+        records = self.topics.read(topic)
+        return [*{(one.value(), *(one.headers() or ())): one for one in records}.values()]
 
     def ids_up_to(self, last):
-        return [score["id"] for score in self.scores_up_to(last)]
+        """Of the score records, once there is one with this id."""
 
-    def letters(self, count):
-        def letters():
-            found = [*self.topics.read(self.dead_letters)]
+        def ids():
+            found = [json.loads(one.value())["id"] for one in self.outputs(f"{self.prefix}.scores")]
+            return last in found and found
+
+        return wait_until(ids, f"the score record of {last}")
+
+    def at_least(self, count, topic):
+        def enough():
+            found = self.outputs(topic)
             return len(found) >= count and found
 
-        return wait_until(letters, f"{count} dead letters")
+        return wait_until(enough, f"{count} records on {topic}")
+
+    def letters(self, count):
+        return self.at_least(count, self.dead_letters)
+
+    def wait_for_checkpoint(self, offset):
+        """Then the outputs of all earlier messages are delivered, and will not be sent again."""
+        assert_becomes(lambda: self.topics.checkpoint(f"{self.prefix}.spam", self.messages), offset)
 
 
 @pytest.fixture

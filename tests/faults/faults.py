@@ -64,7 +64,6 @@ def delete(topic, rig, _):
     with rig.load.paused():
         rig.wait_until_drained(topic)
         rig.topics.delete(topic)
-        time.sleep(0.5)
         rig.wait_for(lambda: rig.topics.partitions(topic), "the topic to be made again")
 
 

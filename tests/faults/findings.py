@@ -1,6 +1,5 @@
 """Compares what a rig has sent out and stored with what its load put in."""
 
-import time
 from collections import Counter
 from dataclasses import dataclass
 
@@ -90,7 +89,6 @@ async def _examine_model(rig, replica, findings):
     kinds = Counter(load.standing.values())
     scored = load.sent - len(range(1, load.sent, BROKEN_EVERY)) + load.carried
     fresh = digest_of(model).items()
-    time.sleep(0.5)  # for the workers to follow the log to its end
     findings.figures["labels standing"] = len(load.standing)
     findings.breaches |= {
         "events too many in the history": int(model.live.traffic.stream[0]["events"]) - scored,

@@ -11,6 +11,7 @@ from urllib.request import urlopen
 
 from pipeline.commands.main import main
 from tests.faults import saboteur
+from tests.seeded import seed_keys
 from tests.servers import Worker, wait_until
 from tests.servers.worker import DECIBAN
 
@@ -72,6 +73,7 @@ def _run(environment: dict[str, str], log: Path) -> None:
     with log.open("ab") as opened:
         for stream in (1, 2):
             os.dup2(opened.fileno(), stream)
+    seed_keys()
     saboteur.install(log.parent)
     sys.argv = ["deciban", "run"]
     main()

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from random import Random
 
 from pipeline.demo import traffic
-from tests.servers.process import PATIENCE_SECONDS
+from tests.servers.waiting import PATIENCE_SECONDS
 
 BODIES = 20_000
 USERS = 50_000

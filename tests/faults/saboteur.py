@@ -105,10 +105,11 @@ def install(folder: Path) -> None:
 
     @replacing(Replica, "refresh")
     async def _(refresh, self):
+        is_wanted = (folder / DIGEST_WANTED).exists()  # first, so that it reads the log afterwards
         detector = await refresh(self)
-        if (folder / DIGEST_WANTED).exists():
+        if is_wanted:
             (folder / DIGEST).write_text(json.dumps(digest_of(detector.model)))
-            (folder / DIGEST_WANTED).unlink()
+            (folder / DIGEST_WANTED).unlink(missing_ok=True)
         return detector
 
 

@@ -27,7 +27,7 @@ def test_an_alert_too_large_for_its_topic_keeps_its_decision_and_reasons(site):
     site.send("large", note="n" * 50_000)
     site.send("small", note="n")
     assert site.ids_up_to("small") == ["large", "small"]
-    records = [*site.topics.read(f"{site.prefix}.alerts.spam")]
+    records = site.at_least(2, f"{site.prefix}.alerts.spam")
     large, small = (json.loads(one.value()) for one in records)
     assert (large["id"], large["decision"], "fields" in large) == ("large", "block", False)
     assert large["reasons"] and small["fields"] == {"note": "n"}
@@ -37,7 +37,7 @@ def test_an_alert_too_large_for_its_topic_keeps_its_decision_and_reasons(site):
 def test_an_output_topic_that_is_deleted_is_made_again_and_gets_what_follows(site):
     site.worker()
     site.send("before")
-    site.ids_up_to("before")
+    site.wait_for_checkpoint(1)
     site.topics.delete(f"{site.prefix}.scores")
     site.send("after")
     assert site.ids_up_to("after") == ["after"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.servers import Redis, Sentinel, free_port, wait_until
+from tests.servers import Redis, Sentinel, assert_becomes, free_port, wait_until
 
 PASSWORD = "hunter2-Secret"
 
@@ -56,17 +56,19 @@ def test_a_redis_that_can_lose_the_model_is_reported_at_start(install, kafka, tm
     unsafe = {"appendonly": "no", "maxmemory": "100mb", "maxmemory-policy": "allkeys-lru"}
     with Redis(tmp_path, settings=unsafe) as server:
         worker = install(kafka, server.url).worker()
-    log = worker.log.read_text()
-    assert "Set maxmemory-policy to noeviction" in log and "Set appendonly to yes" in log
-    assert "Raise its maxmemory" in log
+        for remedy in (
+            "maxmemory-policy to noeviction",
+            "appendonly to yes",
+            "Raise its maxmemory",
+        ):
+            worker.wait_for_log(remedy)
 
 
 def test_a_wiped_redis_stops_all_scoring_until_a_person_chooses(install, kafka, own_redis):
     site = install(kafka, own_redis.url)
     running = site.worker()
     site.send("before")
-    site.ids_up_to("before")
-    wait_until(lambda: site.topics.checkpoint(f"{site.prefix}.spam", site.messages) == 1, "commit")
+    site.wait_for_checkpoint(1)
     with own_redis.client() as client:
         client.flushall()
         site.send("after")
@@ -106,6 +108,6 @@ def test_sentinel_fails_over_and_no_event_is_lost(install, kafka, own_redis, tmp
             assert client.wait(1, 60_000) == 1
         own_redis.kill()
         site.send("during")
-        assert [*dict.fromkeys(site.ids_up_to("during"))] == ["before", "during"]
-        assert sentinel.primary_port() == replica.port
+        assert site.ids_up_to("during") == ["before", "during"]
+        assert_becomes(sentinel.primary_port, replica.port)
         assert PASSWORD not in worker.log.read_text()

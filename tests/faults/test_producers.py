@@ -7,7 +7,7 @@ from confluent_kafka import Consumer, TopicPartition
 from kafka import KafkaProducer
 
 from pipeline import limits
-from tests.servers import wait_until
+from tests.servers import assert_becomes, wait_until
 
 CODECS = ("none", "gzip", "snappy", "lz4", "zstd")
 
@@ -53,17 +53,20 @@ def test_the_gaps_of_a_compacted_topic_are_passed(site):
         producer.produce(site.messages, event(str(number)), key=str(number % 2 and number))
     producer.flush()
 
-    def is_compacted():
+    def numbered(ids):
+        return [name for name in ids if name.isdigit()]
+
+    def left_on_topic():
         producer.produce(site.messages, event("filler"), key="filler")  # closes the segment
         producer.flush()
-        return next(site.topics.read(site.messages)).offset() > 0
+        return numbered(json.loads(one.value())["id"] for one in site.topics.read(site.messages))
 
-    wait_until(is_compacted, "the broker's cleaner")
+    latest = [*map(str, range(1, 28, 2)), "28", "29"]
+    assert_becomes(left_on_topic, latest)
     producer.produce(site.messages, event("last"), key="last")
     producer.flush()
     site.worker()
-    scored = [name for name in site.ids_up_to("last") if name.isdigit()]
-    assert scored == [*map(str, range(1, 28, 2)), "28", "29"]
+    assert numbered(site.ids_up_to("last")) == latest
 
 
 def test_a_users_history_is_whole_however_the_records_are_keyed(site):
@@ -138,7 +141,7 @@ def test_a_label_that_waits_outlasts_its_topic(site):
     site.topics.send(labels, [b'{"id": "a", "label": "spam"}'])
     wait_until(lambda: worker.metric("deciban_waiting_labels"), "the first label")
     site.topics.delete(labels)
-    wait_until(lambda: "made again" in worker.log.read_text(), "the new topic")
+    wait_until(lambda: site.topics.partitions(labels), "the new topic")
     site.topics.send(labels, [b'{"id": "b", "label": "spam"}'])
     wait_until(lambda: worker.metric("deciban_waiting_labels") == 2, "both, at the same offset")
     site.send("a", "b")
@@ -162,7 +165,7 @@ def test_a_checkpoint_of_a_deleted_topic_skips_nothing_in_the_new_one(site, kafk
     site.send("first", "second")
     options = {"bootstrap.servers": kafka, "group.id": f"{site.prefix}.spam"}
     worker = site.worker()
-    site.ids_up_to("second")
+    site.wait_for_checkpoint(2)
     worker.stop()
     with closing(Consumer(options)) as late_worker:
         checkpoints = late_worker.committed([TopicPartition(site.messages, 0)])

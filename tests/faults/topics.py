@@ -2,11 +2,18 @@
 
 from contextlib import closing
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    KafkaError,
+    Producer,
+    TopicCollection,
+    TopicPartition,
+)
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
 from tests.servers import wait_until
-from tests.servers.process import PATIENCE_SECONDS
+from tests.servers.waiting import PATIENCE_SECONDS
 
 
 class Topics:
@@ -45,7 +52,14 @@ class Topics:
         wait_until(lambda: self.partitions(topic) == wanted, "the new partition")
 
     def delete(self, topic):
+        """It returns once the broker has let go of the topic, which may be there anew by then."""
+        deleted = self._id_of(topic)
         self._admin.delete_topics([topic])[topic].result()
+        wait_until(lambda: self._id_of(topic) != deleted, f"the end of {topic}")
+
+    def _id_of(self, topic):
+        described = self._admin.describe_topics(TopicCollection([topic]))[topic]
+        return None if described.exception() else str(described.result().topic_id)
 
     def delete_records(self, topic, before):
         [done] = self._admin.delete_records([TopicPartition(topic, 0, before)]).values()

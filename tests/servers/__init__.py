@@ -6,10 +6,12 @@ with Kafka(folder / "kafka") as kafka, Redis(folder / "redis") as redis:
 """
 
 from tests.servers.kafka import Kafka
-from tests.servers.process import Server, free_port, wait_until
+from tests.servers.ports import free_port
+from tests.servers.process import Server
 from tests.servers.prometheus import Prometheus
 from tests.servers.redis import Redis, Sentinel
 from tests.servers.tls import Certificates, issue_certificates
+from tests.servers.waiting import assert_becomes, wait_until
 from tests.servers.worker import Worker
 
 __all__ = [
@@ -20,6 +22,7 @@ __all__ = [
     "Sentinel",
     "Server",
     "Worker",
+    "assert_becomes",
     "free_port",
     "issue_certificates",
     "wait_until",

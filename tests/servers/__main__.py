@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from tests.servers import Kafka, Redis
-from tests.servers.process import LOOPBACK
+from tests.servers.ports import LOOPBACK
 
 
 def require_free(_context: click.Context, _option: click.Option, port: int) -> int:

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
-from tests.servers.process import LOOPBACK, Server, free_port, program
+from tests.servers.ports import LOOPBACK, free_port
+from tests.servers.process import Server, program
 from tests.servers.tls import Certificates
 
 POM = Path(__file__).with_name("pom.xml")
@@ -33,6 +34,7 @@ ONE_SMALL_BROKER = {
     "transaction.state.log.replication.factor": 1,
     "transaction.state.log.min.isr": 1,
     "log.cleaner.dedupe.buffer.size": 4 << 20,
+    "log.cleaner.backoff.ms": 500,
     "log.index.size.max.bytes": 1 << 20,
     "log.segment.delete.delay.ms": 1000,
     "num.io.threads": 2,

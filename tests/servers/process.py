@@ -2,34 +2,16 @@
 
 import shutil
 import signal
-import socket
 import subprocess
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 from urllib.request import urlopen
 
-LOOPBACK = "127.0.0.1"
-PATIENCE_SECONDS = 120  # generous: a busy machine must not fail a test
-START_SECONDS = 600  # the first worker of a fresh clone compiles every kernel
+from tests.servers.ports import LOOPBACK, free_port
+from tests.servers.waiting import PATIENCE_SECONDS, wait_until
 
-T = TypeVar("T")
-
-
-def free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def wait_until(condition: Callable[[], T], what: str, seconds: float = PATIENCE_SECONDS) -> T:
-    """Polls until the condition gives something true, and returns that."""
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"waited {seconds:g} s for {what}")
-        time.sleep(0.05)
-    return result
+START_SECONDS = 300  # the first worker of a fresh clone compiles every kernel
 
 
 def answers(url: str) -> bool:
@@ -95,6 +77,9 @@ class Server:
         if (status := self.process.poll()) is not None:
             raise RuntimeError(f"{type(self).__name__} exited with status {status}")
         return self.is_ready()
+
+    def wait_for_log(self, words: str) -> None:
+        wait_until(lambda: words in self.log.read_text(), f"{words!r} in {self.log}")
 
     def stop(self) -> int:
         """Asks for an orderly exit, and returns its status."""

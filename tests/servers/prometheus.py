@@ -1,4 +1,7 @@
-"""A Prometheus that scrapes the given targets, as the job `deciban`, twice a second."""
+"""A Prometheus that scrapes the given targets, as the job `deciban`, every second.
+
+A scrape that takes longer fails, and its series vanish until the next: use `assert_becomes`.
+"""
 
 import json
 from collections.abc import Sequence
@@ -15,7 +18,7 @@ class Prometheus(Server):
     def __init__(self, folder: Path, targets: Sequence[str], rules: Sequence[Path] = ()) -> None:
         super().__init__(folder)
         configuration = {
-            "global": {"scrape_interval": "500ms", "evaluation_interval": "1s"},
+            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
             "rule_files": [str(path) for path in rules],
             "scrape_configs": [{"job_name": "deciban", "static_configs": [{"targets": targets}]}],
         }

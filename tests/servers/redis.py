@@ -6,8 +6,10 @@ from urllib.parse import quote
 
 import redis
 
-from tests.servers.process import LOOPBACK, Server, program, wait_until
+from tests.servers.ports import LOOPBACK
+from tests.servers.process import Server, program
 from tests.servers.tls import Certificates
+from tests.servers.waiting import wait_until
 
 
 class Redis(Server):
@@ -77,8 +79,8 @@ class Sentinel(Redis):
     def _role(self) -> list[str]:
         lines = [
             f"sentinel monitor {self.service} {LOOPBACK} {self.primary.port} 1",
-            f"sentinel down-after-milliseconds {self.service} 1000",
-            f"sentinel failover-timeout {self.service} 3000",
+            f"sentinel down-after-milliseconds {self.service} 3000",
+            f"sentinel failover-timeout {self.service} 5000",
         ]
         if self.primary.password:
             lines.append(f'sentinel auth-pass {self.service} "{self.primary.password}"')

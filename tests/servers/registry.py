@@ -6,8 +6,12 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+from confluent_kafka.schema_registry import SchemaRegistryClient
+
 from tests.servers.kafka import LIGHT_JVM
-from tests.servers.process import LOOPBACK, Server, answers, program
+from tests.servers.ports import LOOPBACK
+from tests.servers.process import Server, answers, program
+from tests.servers.waiting import PATIENCE_SECONDS
 
 RELEASE = "2.3.1.Final"
 
@@ -18,6 +22,9 @@ class Registry(Server):
     @property
     def url(self) -> str:
         return f"http://{self.address}/apis/ccompat/v6"
+
+    def client(self) -> SchemaRegistryClient:
+        return SchemaRegistryClient({"url": self.url, "timeout": PATIENCE_SECONDS})
 
     def command(self) -> list[str]:
         listen = [f"-Dquarkus.http.host={LOOPBACK}", f"-Dquarkus.http.port={self.port}"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import trustme
 from cryptography.hazmat.primitives import serialization as formats
 
-from tests.servers.process import LOOPBACK
+from tests.servers.ports import LOOPBACK
 
 
 class Certificates(NamedTuple):

@@ -9,9 +9,10 @@ from urllib.request import urlopen
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.servers.process import Server, answers
+from tests.servers.waiting import PATIENCE_SECONDS
 
 ROOT = Path(__file__).parents[2]
-DECIBAN = [sys.executable, "-m", "pipeline"]
+DECIBAN = [sys.executable, "-m", "tests.seeded"]
 
 
 class Worker(Server):
@@ -42,7 +43,9 @@ class Worker(Server):
     def deciban(self, *arguments: object) -> str:
         """Runs another command with this worker's settings, and returns what it printed."""
         command = [*DECIBAN, *map(str, arguments)]
-        done = subprocess.run(command, env=self.environment, capture_output=True, text=True)
+        done = subprocess.run(
+            command, env=self.environment, capture_output=True, text=True, timeout=PATIENCE_SECONDS
+        )
         if done.returncode:
             raise RuntimeError(f"deciban {arguments[0]} exited {done.returncode}: {done.stderr}")
         return done.stdout
@@ -54,7 +57,7 @@ class Worker(Server):
 
     def metric(self, name: str, **labels: str) -> float:
         """The sum of the samples that have this name and these labels."""
-        with urlopen(f"http://{self.address}/metrics", timeout=30) as response:
+        with urlopen(f"http://{self.address}/metrics", timeout=PATIENCE_SECONDS) as response:
             families = text_string_to_metric_families(response.read().decode())
         return sum(
             sample.value

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from confluent_kafka import Producer
-from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegistryClient
+from confluent_kafka.schema_registry import Schema, SchemaReference
 from confluent_kafka.schema_registry.avro import AvroSerializer
 from confluent_kafka.schema_registry.json_schema import JSONSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
@@ -53,8 +53,8 @@ def url(registry):
 
 
 @pytest.fixture
-def client(url):
-    with SchemaRegistryClient({"url": url}) as client:
+def client(registry):
+    with registry.client() as client:
         yield client
 
 

@@ -6,11 +6,12 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from typing import Any, NamedTuple
 
-from kafka import KafkaConsumer, TopicPartition
 from redis import Redis
 
 from pipeline.demo.traffic import messages, transactions
+from tests.faults.topics import Topics
 from tests.servers import Worker, wait_until
+from tests.servers.waiting import PATIENCE_SECONDS
 
 SCORE, LABELS = "/v1/detectors/spam/score", "/v1/detectors/spam/labels"
 SPAM = next(one["text"] for one in messages(500, seed=9) if one["label"] == "spam")
@@ -23,13 +24,22 @@ class Answer(NamedTuple):
 
 
 def call(address, path, body=None, method="POST", **headers):
+    return answer_on(ask(address, path, body, method, **headers))
+
+
+def ask(address, path, body=None, method="POST", **headers):
     """`body` is bytes, or anything that JSON can hold. Underscores in headers stand for dashes."""
     sent = {"Content-Type": "application/json"}
     sent |= {name.replace("_", "-"): value for name, value in headers.items()}
     if method == "POST" and not isinstance(body, bytes):
         body = json.dumps(body).encode()
-    with closing(HTTPConnection(address, timeout=60)) as connection:
-        connection.request(method, path, body, sent)
+    connection = HTTPConnection(address, timeout=PATIENCE_SECONDS)
+    connection.request(method, path, body, sent)
+    return connection
+
+
+def answer_on(connection):
+    with closing(connection):
         response = connection.getresponse()
         text = response.read().decode()
     is_json = response.headers.get_content_type() == "application/json"
@@ -66,14 +76,7 @@ def trained_worker(folder, kafka, redis_url, config="", payments=False, **variab
 def on_topic(worker, suffix):
     """The values of all that a topic holds now."""
     topic = f"{worker.environment['DECIBAN_PREFIX']}.{suffix}"
-    with closing(KafkaConsumer(bootstrap_servers=worker.environment["DECIBAN_KAFKA"])) as consumer:
-        partitions = [TopicPartition(topic, n) for n in consumer.partitions_for_topic(topic)]
-        consumer.assign(partitions)
-        consumer.seek_to_beginning()
-        count, values = sum(consumer.end_offsets(partitions).values()), []
-        while len(values) < count:
-            values += [one.value for part in consumer.poll(200).values() for one in part]
-    return values
+    return [one.value() for one in Topics(worker.environment["DECIBAN_KAFKA"]).read(topic)]
 
 
 def record_on_topic(worker, suffix, event_id):

@@ -4,8 +4,8 @@ import socket
 
 import pytest
 
-from tests.pipeline.web.calling import LABELS, SCORE, SPAM, call, trained_worker
-from tests.servers import Redis, wait_until
+from tests.pipeline.web.calling import LABELS, SCORE, SPAM, call, on_topic, trained_worker
+from tests.servers import Redis, assert_becomes, wait_until
 
 TOKENS = {"DECIBAN_SCORE_TOKEN": "to-score", "DECIBAN_LABEL_TOKEN": "to-label"}
 EVENT, LABEL = {"id": "e", "text": "hello"}, {"id": "e", "label": "ham"}
@@ -73,6 +73,9 @@ def test_requests_get_503_while_redis_is_away_and_the_same_score_after(worker, r
         event = {"id": "again", "text": SPAM, "ts": "2026-01-02T00:00:00Z"}
         return call(worker.address, SCORE + query, event, Authorization="Bearer to-score")
 
+    assert_becomes(
+        lambda: worker.metric("deciban_labels_total"), len(on_topic(worker, "labels.spam"))
+    )
     before = score("?dry_run=true").body
     redis.stop()
     for answer in (score(), score(), score("?dry_run=true")):
@@ -80,5 +83,5 @@ def test_requests_get_503_while_redis_is_away_and_the_same_score_after(worker, r
     review = call(worker.address, "/review/spam", method="GET", Authorization="Bearer to-label")
     assert review.status == 503
     redis.start()
-    wait_until(lambda: score("?dry_run=true").status == 200, "the model to load again")
-    assert score().body == before
+    after = wait_until(lambda: (one := score()).status != 503 and one, "the model to load again")
+    assert after.body == before

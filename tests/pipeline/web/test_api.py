@@ -4,7 +4,6 @@ import gzip
 import json
 import re
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 
 import jsonschema
 import pytest
@@ -16,6 +15,8 @@ from tests.pipeline.web.calling import (
     LABELS,
     SCORE,
     SPAM,
+    answer_on,
+    ask,
     call,
     on_topic,
     record_on_topic,
@@ -99,19 +100,20 @@ def test_a_dry_run_leaves_no_trace(worker, post):
 
 
 def test_concurrent_requests_share_commits_and_each_gets_its_own_answer(worker, post):
-    def ask(number):
+    def ask_about(number):
         batch = [{"id": f"c{number}", "text": "hello"}, "no event", {"text": "no id"}]
-        return post(SCORE if number % 3 else DRY, batch).body
+        return ask(worker.address, SCORE if number % 3 else DRY, batch)
 
     events, commits = (
         worker.metric(f"deciban_{name}", detector="spam")
         for name in ("events_total", "batch_duration_seconds_count")
     )
     worker.pause()
-    with ThreadPoolExecutor(30) as pool:
-        asked = pool.map(ask, range(90))
+    try:
+        waiting = [*map(ask_about, range(90))]
+    finally:
         worker.resume()
-        answers = list(asked)
+    answers = [answer_on(connection).body for connection in waiting]
     assert [answer[0]["id"] for answer in answers] == [f"c{number}" for number in range(90)]
     assert {answer[1]["reason"] for answer in answers} == {"wrong_type"}
     assert len({answer[2]["id"] for answer in answers}) == 90
