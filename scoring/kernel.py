@@ -14,6 +14,7 @@ from typing import Any, Final, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import binding as llvm
 from llvmlite import ir
 from numba.core import caching, cgutils, codegen, compiler
 from numba.extending import intrinsic
@@ -23,6 +24,7 @@ Result = TypeVar("Result")
 
 # In compiled code `int` and `float` keep a narrow type, and each type compiles a function anew.
 int64 = cast(Callable[[Any], int], np.int64)
+uint32 = cast(Callable[[Any], int], np.uint32)
 float64 = cast(Callable[[Any], float], np.float64)
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
@@ -73,11 +75,17 @@ class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
     Otherwise numba optimises all that a function calls again at each level of calls above it.
     """
 
-    def finalize(self) -> None:
-        self._finalize_final_module()
+    _final_module: Any
 
-    def _verify_declare_only_symbols(self) -> None:
-        """Its callees are only declared."""
+    def finalize(self) -> None:
+        # The engine gets only its variables. Given the code too, it would have kernels call that.
+        shared = (v for v in self._final_module.global_variables if v.linkage.name == "common")
+        code, self._final_module = (
+            self._final_module,
+            llvm.parse_assembly("\n".join(map(str, shared))),
+        )
+        self._finalize_final_module()
+        self._final_module = code
 
     def _get_module_for_linking(self) -> Any:
         if self._shared_module is None:
@@ -107,11 +115,6 @@ def inner(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Like `inner`, for a small function in a hot loop."""
     return _part(function, forceinline=True)
-
-
-def summing(function: Function) -> Function:
-    """Like `inner`, and free to reorder its sums, so that a loop takes many numbers at a time."""
-    return _part(function, fastmath={"reassoc", "nsz"})
 
 
 def view(function: Function) -> Function:

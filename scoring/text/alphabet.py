@@ -11,7 +11,7 @@ from typing import Final
 
 import numpy as np
 
-from scoring.kernel import precomputed
+from scoring.kernel import inlined, precomputed, uint32
 from scoring.ragged import Array
 
 # A letter, in the wide sense, is a character's folded code above these traits.
@@ -28,11 +28,13 @@ TRAIT_BITS: Final = 8
 IN_WORD: Final = SMALL | CAPITAL | DIGIT
 ALONE: Final = SIGN | GLYPH | PICTURE  # each is a word by itself
 SPACE: Final = ord(" ") << TRAIT_BITS
-UNSEEN: Final = 0
+UNSEEN: Final = 0  # an accent
+HIDDEN: Final = 1 << TRAIT_BITS  # a character that shows nothing at all
 
 LISTED: Final = 0x20000  # later planes hold only ideographs, tags and private characters
 _IDEOGRAPHS_END: Final = 0x40000
 _TAGS: Final = slice(0xE0000, 0xE1000)
+_MARKS: Final = range(0x300, 0x2000)  # what is unseen here is part of honest spelling
 _EUROPEAN: Final = range(0x370, 0x590)
 _UNSPACED: Final = (
     range(0xE00, 0x10A0),  # Thai, Lao, Tibetan, Myanmar
@@ -44,6 +46,12 @@ _BLANK_LETTERS: Final = "\u115f\u1160\u3164\uffa0"
 _BRAILLE_SPACE: Final = "\u2800"
 
 
+@inlined
+def has(letter: int, traits: int) -> bool:
+    """Whether it has any of them. In 32 bits, so that a vector takes twice as many letters."""
+    return uint32(letter & traits) != 0
+
+
 @precomputed
 def alphabet() -> Array:
     """The letter of every code point."""
@@ -53,7 +61,7 @@ def alphabet() -> Array:
     for start, stop, traits in (*_PLAIN_BLOCKS, (LISTED, _IDEOGRAPHS_END, GLYPH)):
         letters[start:stop] = codes[start:stop] | traits
         known[start:stop] = True
-    letters[_TAGS] = UNSEEN
+    letters[_TAGS] = HIDDEN
     imitated = _imitated()
     for code in np.flatnonzero(~known).tolist():
         if (category := unicodedata.category(chr(code))) != "Cn":
@@ -80,7 +88,7 @@ def _letter(character: str, category: str, imitated: dict[str, str]) -> int:
     if character.isspace() or character == _BRAILLE_SPACE:
         return SPACE
     if category in ("Cc", "Cf", "Me") or character in _BLANK_LETTERS or _is_accent(character):
-        return UNSEEN
+        return UNSEEN if ord(character) in _MARKS else HIDDEN
     if category == "Nd":
         return ord(str(unicodedata.digit(character))) << TRAIT_BITS | DIGIT
     plain = _undecorated(character, category)

@@ -5,13 +5,15 @@ from typing import Final
 import numpy as np
 
 from scoring.hashing import mix
-from scoring.kernel import inlined
+from scoring.kernel import inlined, uint32
 from scoring.ragged import Record
 from scoring.text.alphabet import PICTURE, SIGN
-from scoring.text.tokens import has_digit, join
+from scoring.text.sheet import padded
+from scoring.text.tokens import join
+from scoring.text.words import has_digit
 
 _FEWEST_WORDS: Final = 5  # honest people send the same few words all day
-_NONE: Final = np.uint64(0xFFFFFFFFFFFFFFFF)
+_NONE: Final = uint32(0xFFFFFFFF)
 
 
 @inlined
@@ -20,14 +22,22 @@ def fingerprint(sheet: Record) -> np.uint64:
 
     Numbers, signs and emoji are what a flood varies first, so they are left out.
     """
-    smallest = second = _NONE
-    previous, words = np.uint64(0), 0
+    kept = 0
     for word in range(sheet.word_count):
-        form, hashed = sheet.forms[word], sheet.hashes[word]
-        counts = (form & (SIGN | PICTURE) == 0) & (not has_digit(form))
-        pair = join(join(previous, hashed), 0)
-        pair = pair if counts & (words > 0) & (pair != smallest) else _NONE
-        second = min(second, max(smallest, pair))
-        smallest = min(smallest, pair)
-        previous, words = hashed if counts else previous, words + counts
-    return mix(mix(sheet.key, smallest), second) if words >= _FEWEST_WORDS else np.uint64(0)
+        form = sheet.forms[word]
+        sheet.picked[np.uint64(kept)] = sheet.hashes[word]
+        kept += (form & (SIGN | PICTURE) == 0) & (not has_digit(form))
+    if kept < _FEWEST_WORDS:
+        return np.uint64(0)
+    smallest = _smallest_pair(sheet, kept - 1, uint32(0))
+    return mix(mix(np.uint64(sheet.key), smallest), _smallest_pair(sheet, kept - 1, smallest))
+
+
+@inlined
+def _smallest_pair(sheet: Record, pairs: int, above: int) -> int:
+    gap = _NONE
+    for at in range(padded(pairs)):
+        pair = join(join(sheet.picked[at], sheet.picked[at + 1]), 0)
+        beyond = (pairs - 1 - at) >> 31  # all bits past the last pair
+        gap = min(gap, uint32(pair - above - 1 | beyond))
+    return uint32(above + 1 + gap)

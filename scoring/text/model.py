@@ -115,7 +115,7 @@ def _floor(model: TextModel, sheet: Record, text: Array, details: Array, always:
     tokens_learnt = model.totals[_GOOD_TOKENS] + model.totals[_BAD_TOKENS]
     peak, padding, start, stop = -1.0 if always else passages.LEAST_PEAK, 0.0, 0, 0
     while True:
-        passage = passages.worst_passage(sheet)
+        passage = passages.worst_passage(sheet, max(peak, 0.0))
         if sheet.word_count and passage.peak > peak:
             peak = passage.peak
             padding = passages.signs_of_padding(sheet, model.slots.rows, tokens_learnt, passage)

@@ -10,7 +10,8 @@ from typing import Final
 import numpy as np
 
 from scoring.cases import SAMPLED_WORDS
-from scoring.kernel import inlined
+from scoring.hashing import mix
+from scoring.kernel import inlined, uint32
 from scoring.ragged import Array, Record
 
 _CELL_BITS: Final = 12
@@ -20,7 +21,6 @@ _SMOOTHING: Final = 0.5
 _WORDS_READ: Final = 24
 _STEADYING_WORDS: Final = 8  # a text of few words is surprising by chance
 _FOLLOWING: Final = 1 / 64
-_STRIDE: Final = 40_503  # 2^16 over the golden ratio
 _UNIT: Final = 1024  # a fact holds its novelty in these parts of a nat
 _LEAST, _MOST = -0.5, 3.0  # a flood makes its own words common, which must not excuse it
 
@@ -43,12 +43,10 @@ def read_novelty(vocabulary: Record, sheet: Record, fact: Record) -> None:
         likelihood *= (vocabulary.counts[_cell(sheet.hashes[word])] + _SMOOTHING) * (1 / flat)
     excess = (-math.log(likelihood) - vocabulary.usual * words) / (words + _STEADYING_WORDS)
     fact.novelty = round(excess * _UNIT)
+    draws = mix(np.uint64(sheet.hashes[np.uint64(words - 1)]), sheet.token_count)
     for sample in range(SAMPLED_WORDS):
-        draw = (
-            np.int64(sheet.hashes[np.uint64(words - 1)] >> np.uint64(16 * sample))
-            + sheet.token_count * _STRIDE
-        )
-        fact.words[sample] = 1 + _cell(sheet.hashes[np.uint64((draw & 0xFFFF) * words >> 16)])
+        draw = np.int64(draws >> np.uint64(16 * sample)) & 0xFFFF
+        fact.words[sample] = 1 + _cell(sheet.hashes[np.uint64(draw * words >> 16)])
 
 
 @inlined
@@ -72,5 +70,5 @@ def novelty_of(fact: Record) -> float:
 
 
 @inlined
-def _cell(hashed: np.uint64) -> np.uint32:
-    return np.uint32(hashed >> np.uint64(64 - _CELL_BITS))
+def _cell(hashed: int) -> int:
+    return uint32(hashed & _CELLS - 1)

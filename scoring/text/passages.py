@@ -11,7 +11,7 @@ import numpy as np
 
 from scoring.kernel import inlined, inner
 from scoring.ragged import Array, Record
-from scoring.text.sheet import PAGE
+from scoring.text.sheet import padded
 from scoring.text.tokens import pair_slot, word_slot
 
 FEWEST_WORDS: Final = 48  # a shorter text is a passage itself
@@ -20,6 +20,7 @@ PLAINLY_BAD: Final = 8.0  # nats; no passage could add much to such a text
 
 _BALLAST: Final = 300.0  # added to a passage's squared weights, so that a few words cannot peak
 _DRAG: Final = 0.02  # so that a passage does not take in words that say nothing
+_PARTS: Final = 1024
 
 _COMMON_PAIR: Final = 0.15  # two words this likely to meet by chance say nothing by meeting
 _PAIRS_SAMPLED: Final = 120
@@ -45,31 +46,47 @@ class Passage(NamedTuple):
 
 
 @inner
-def worst_passage(sheet: Record) -> Passage:
-    """Kadane's search over the words of the page that was just weighed."""
+def worst_passage(sheet: Record, least: float) -> Passage:
+    """Kadane's search over the page that was just weighed, for a peak higher than `least`."""
+    _credit_words(sheet)
+    best, first, last, best_gain, best_mass = least * abs(least), 0, 0, 0, 0
+    gain = mass = size = all_gain = all_mass = 0
     for word in range(sheet.word_count):
+        kept = -gain >> 63  # all bits while the run gains, and none to start anew, with no branch
+        gain, all_gain = (gain & kept) + sheet.gains[word], all_gain + sheet.gains[word]
+        mass, all_mass = (mass & kept) + sheet.heft[word], all_mass + sheet.heft[word]
+        size = (size & kept) + 1
+        credit = _credit(gain, mass)
+        if credit * abs(credit) > best * (mass / _PARTS + _BALLAST):
+            best = credit * abs(credit) / (mass / _PARTS + _BALLAST)
+            first, last, best_gain, best_mass = word + 1 - size, word, gain, mass
+    rest = _peak(all_gain - best_gain, all_mass - best_mass)
+    return Passage(_peak(best_gain, best_mass), rest, first, last)
+
+
+@inlined
+def _credit(gain: int, mass: int) -> float:
+    return (gain + _DRAG * mass) / _PARTS
+
+
+@inlined
+def _peak(gain: int, mass: int) -> float:
+    return _credit(gain, mass) / math.sqrt(mass / _PARTS + _BALLAST)
+
+
+@inlined
+def _credit_words(sheet: Record) -> None:
+    for word in range(padded(sheet.word_count)):
         sheet.credits[word] = sheet.masses[word] = 0
     for index in range(sheet.token_count):
-        place = sheet.places[index]
-        if place < PAGE:
-            sheet.credits[place] += sheet.terms[index]
-            sheet.masses[place] += sheet.squares[index]
-    # A word's position in the text must not matter here.
-    for word in range(sheet.word_count):
-        sheet.credits[word] /= sheet.emphasis[word]
-        sheet.masses[word] /= sheet.emphasis[word] * sheet.emphasis[word]
-    best, first, last, best_credit, best_mass = 0.0, 0, 0, 0.0, 0.0
-    start, credit, mass, all_credit, all_mass = 0, 0.0, 0.0, 0.0, 0.0
-    for word in range(sheet.word_count):
-        if credit <= _DRAG * mass:
-            start, credit, mass = word, 0.0, 0.0
-        credit, all_credit = credit + sheet.credits[word], all_credit + sheet.credits[word]
-        mass, all_mass = mass + sheet.masses[word], all_mass + sheet.masses[word]
-        if credit * abs(credit) > best * (mass + _BALLAST):
-            best = credit * credit / (mass + _BALLAST)
-            first, last, best_credit, best_mass = start, word, credit, mass
-    rest = (all_credit - best_credit) / math.sqrt(abs(all_mass - best_mass) + _BALLAST)
-    return Passage(math.sqrt(best), rest, first, last)
+        sheet.credits[sheet.places[index]] += sheet.terms[index]
+        sheet.masses[sheet.places[index]] += sheet.squares[index]
+    for word in range(padded(sheet.word_count)):
+        # A word's position in the text must not matter here.
+        scale = np.float32(1) / sheet.emphasis[word]
+        credit, mass = sheet.credits[word] * scale, sheet.masses[word] * scale * scale
+        sheet.gains[word] = np.int32((credit - np.float32(_DRAG) * mass) * np.float32(_PARTS))
+        sheet.heft[word] = np.int32(mass * np.float32(_PARTS))
 
 
 @inner
@@ -109,7 +126,7 @@ def floor(evidence: float, padding: float) -> float:
 
 
 @inlined
-def _seen(slots: Array, index: np.uint32) -> float:
+def _seen(slots: Array, index: int) -> float:
     return float(slots[index].bad + slots[index].good)
 
 

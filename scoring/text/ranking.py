@@ -13,12 +13,12 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from scoring.kernel import inlined, inner, prefetch, summing
+from scoring.kernel import float64, inlined, inner, int64, prefetch
 from scoring.ragged import Array, Record
 from scoring.regression import step
 from scoring.tables import Table
-from scoring.text.sheet import LANES
-from scoring.text.slots import SLOT_BITS, SLOT_MASK, ratio
+from scoring.text.sheet import LANES, padded
+from scoring.text.slots import SLOT_BITS, SLOT_MASK, damping, ratio
 from scoring.text.tokens import WEIGHT_UNIT
 
 GAIN: Final = 0.35
@@ -26,6 +26,7 @@ _MARGIN: Final = 3.0
 _VARIANCE: Final = 2.0
 _MOST_LEARNT: Final = 0.95 * _VARIANCE  # so that no word's meaning is ever final
 _COMMON: Final = np.float32(1000)  # a token seen more often than this is no less rare for it
+_PARTS: Final = np.float32(1 << 16)
 _ONE: Final = np.float32(1)
 
 
@@ -54,32 +55,37 @@ def weigh(sheet: Record, slots: Array, bad_share: float) -> Sums:
     for beyond in range(LANES):
         at = np.uint64(count + beyond)
         sheet.tokens[at] = sheet.bad[at] = sheet.good[at] = sheet.corrections[at] = 0
-    return _sum(sheet, -(-count // LANES) * LANES, np.float32(bad_share))
+    return _sum(sheet, padded(count), np.float32(bad_share))
 
 
-@summing
+@inner
 def _sum(sheet: Record, count: int, bad_share: np.float32) -> Sums:
-    ratios = strengths = corrections = squares = np.float32(0)
+    ratios = strengths = corrections = squares = 0
     for index in range(count):
         bad, good = sheet.bad[index], sheet.good[index]
         weight = np.float32(np.int32(sheet.tokens[index] >> SLOT_BITS)) * np.float32(
             1 / WEIGHT_UNIT
         )
         seen = bad + good
-        rarity = _ONE / np.sqrt(np.sqrt(_ONE + (seen if seen < _COMMON else _COMMON)))
-        share, evidence = weight * rarity, ratio(bad, good, bad_share)
-        reach = weight * np.sqrt(rarity) * (abs(evidence) + _ONE)
+        root = damping(seen if seen < _COMMON else _COMMON)  # of the rarity
+        share, evidence = weight * root * root, ratio(bad, good, bad_share)
+        reach = weight * root * (abs(evidence) + _ONE)
         correction = sheet.corrections[index] * reach
         sheet.terms[index] = np.float32(GAIN) * share * evidence + correction
         sheet.squares[index], sheet.reaches[index] = share * share, reach
-        ratios += share * evidence
-        strengths += share * abs(evidence)
-        corrections += correction
-        squares += share * share
-    length = math.sqrt(squares + 1e-9)
-    return Sums(
-        float(ratios / length), float(strengths / length), float(corrections / length), length
-    )
+        ratios += _fixed(share * evidence)
+        strengths += abs(_fixed(share * evidence))
+        corrections += _fixed(correction)
+        squares += _fixed(share * share)
+    length = math.sqrt(squares / float64(_PARTS) + 1e-9)
+    scale = 1 / (length * float64(_PARTS))
+    return Sums(ratios * scale, strengths * scale, corrections * scale, length)
+
+
+@inlined
+def _fixed(value: np.float32) -> int:
+    """Whole numbers add up alike in any order, so a processor's vector width changes no score."""
+    return int64(np.int32(value * _PARTS))
 
 
 @inner

@@ -124,7 +124,7 @@ def _merge_repeats(sheet: Record) -> None:
     """Move each word's credit to its first appearance, found through a small table of guesses."""
     guesses = sheet.guesses
     for word in range(sheet.word_count):
-        cell = np.uint32(sheet.hashes[word] >> np.uint64(32)) % len(guesses)
+        cell = sheet.hashes[word] % len(guesses)
         first = guesses[cell]
         if first < word and sheet.hashes[first] == sheet.hashes[word]:
             sheet.credits[first] += sheet.credits[word]

@@ -5,6 +5,7 @@ from typing import Final
 
 import numpy as np
 
+from scoring.kernel import inlined
 from scoring.ragged import Array
 from scoring.text.alphabet import alphabet
 
@@ -12,8 +13,8 @@ PAGE: Final = 10_000  # characters read at a time
 OVERLAP: Final = 500  # bytes that a page shares with the one before
 MOST_DETAILS: Final = 128  # lines
 DETAIL_BYTES: Final = 8_000
-LOOKAHEAD: Final = 16  # spaces after the last letter, so that no scan needs to check for the end
-LANES: Final = 32  # tokens are padded to a multiple of this, for vector arithmetic
+LANES: Final = 16  # loops run on to a multiple of this, so that vector arithmetic has no remainder
+MARGIN: Final = 3 * LANES  # room for that, and for looking ahead
 SEEN_BITS: Final = 18
 INPUTS: Final = 7  # of the calibration
 
@@ -27,23 +28,38 @@ PLACES: Final = LENGTH + 3
 _TOKENS_A_BYTE: Final = 5
 _OUTLINE_TOKENS: Final = 80
 MOST_TOKENS: Final = _TOKENS_A_BYTE * (PAGE + DETAIL_BYTES) + _OUTLINE_TOKENS
-_ROOM: Final = MOST_TOKENS + LANES
+_ROOM: Final = MOST_TOKENS + MARGIN
 _HALVED_EMPHASIS: Final = 40  # words
+
+_CACHE_LINE: Final = 64  # bytes; vectors are read faster from arrays that start on one
+_LINE: Final = PAGE + MARGIN
 
 SHEET: Final = np.dtype(
     [
-        ("key", "u8"),  # odd, for multiplicative hashing
         ("alphabet", "u4", (0x110000,)),
-        ("emphasis", "f4", (PAGE,)),  # of each word: the first ones say most
-        # By character.
-        ("letters", "u4", (PAGE + LOOKAHEAD,)),
-        ("origins", "u4", (PAGE + LOOKAHEAD,)),  # its first byte
+        # By byte.
+        ("codes", "u4", (_LINE,)),
+        ("bytes", "u1", (_LINE + _CACHE_LINE,)),
+        # By letter.
+        ("begins", "u1", (_LINE,)),  # a word
+        ("letters", "u4", (_LINE,)),
+        ("origins", "u4", (_LINE,)),  # its first byte
+        ("powers", "u4", (_LINE,)),  # of a key
+        ("inverse_powers", "u4", (_LINE,)),
+        ("sums", "i8", (_LINE,)),
         # By word.
-        ("hashes", "u8", (PAGE,)),
-        ("stems", "u8", (PAGE,)),
-        ("forms", "u4", (PAGE,)),
-        ("starts", "u4", (PAGE,)),
-        ("stops", "u4", (PAGE,)),
+        ("emphasis", "f4", (_LINE,)),  # the first words say most
+        ("starts", "u4", (_LINE,)),
+        ("stops", "u4", (_LINE,)),
+        ("contents", "u4", (_LINE,)),
+        ("hashes", "u4", (_LINE,)),
+        ("stems", "u4", (_LINE,)),
+        ("forms", "u4", (_LINE,)),
+        ("shapes", "u4", (_LINE,)),
+        ("gains", "i4", (_LINE,)),
+        ("heft", "i4", (_LINE,)),
+        ("picked", "u4", (_LINE,)),
+        ("drafts", "u4", (_TOKENS_A_BYTE, _LINE)),
         # By token.
         ("tokens", "u4", (_ROOM,)),  # a weight above a slot
         ("places", "u2", (_ROOM,)),
@@ -53,7 +69,7 @@ SHEET: Final = np.dtype(
         ("terms", "f4", (_ROOM,)),
         ("squares", "f4", (_ROOM,)),
         ("reaches", "f4", (_ROOM,)),
-        ("seen", "u1", (1 << SEEN_BITS - 3,)),
+        ("seen", "u1", (1 << SEEN_BITS,)),  # the stamp of the last text that held it
         # By place.
         ("credits", "f4", (PLACES,)),
         ("masses", "f4", (PLACES,)),
@@ -67,6 +83,8 @@ SHEET: Final = np.dtype(
         ("token_count", "i8"),
         ("page_start", "i8"),
         ("page_stop", "i8"),
+        ("key", "u4"),  # odd, for multiplicative hashing
+        ("stamp", "u1"),
         ("disguised", "?"),
         ("buried", "?"),  # the worst passage counts for more than the whole text
     ],
@@ -75,11 +93,21 @@ SHEET: Final = np.dtype(
 
 
 def new_sheet(key: int) -> Array:
-    sheet = np.zeros(1, SHEET)
-    sheet["key"] = int.from_bytes(hashlib.sha256(b"text" + int(key).to_bytes(8)).digest()[:8]) | 1
+    room = np.zeros(SHEET.itemsize + _CACHE_LINE, np.uint8)
+    sheet = room[-room.ctypes.data % _CACHE_LINE :][: SHEET.itemsize].view(SHEET)
+    secret = hashlib.shake_256(b"text" + int(key).to_bytes(8)).digest(8)
+    base, sheet["key"] = (np.frombuffer(secret, "<u4") | 1).tolist()
+    base = base & ~7 | 5  # so that its powers take longest to repeat
     sheet["alphabet"] = alphabet()
-    sheet["emphasis"] = (1 + np.arange(PAGE) / _HALVED_EMPHASIS) ** -0.4
+    sheet["powers"] = np.full(_LINE, base).cumprod(dtype=np.uint32)
+    sheet["inverse_powers"] = np.full(_LINE, pow(base, -1, 1 << 32)).cumprod(dtype=np.uint32) * base
+    sheet["emphasis"] = (1 + np.arange(_LINE) / _HALVED_EMPHASIS) ** -0.4
     return sheet
+
+
+@inlined
+def padded(count: int) -> int:
+    return (count + LANES - 1) & -LANES
 
 
 def tokens_at_most(text_sizes: Array, detail_sizes: Array) -> int:

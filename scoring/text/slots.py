@@ -22,9 +22,8 @@ _FORGOTTEN: Final = 1 / 32  # with a smaller count than this, a slot is emptied
 _CORRECTION_KEPT: Final = 0.9
 
 _ONE: Final = np.float32(1)
-_LN_2: Final = np.float32(np.log(2))
-_MANTISSA_BITS: Final = 23
-_ROOT_OF_HALF: Final = int(np.float32(np.sqrt(0.5)).view(np.int32))
+_NATS_A_BIT: Final = np.float32(np.log(2) / (1 << 23))
+_BITS_OF_ONE: Final = int(_ONE.view(np.int32))
 
 
 @inlined
@@ -33,18 +32,20 @@ def ratio(bad: np.float32, good: np.float32, bad_share: np.float32) -> np.float3
     seen = bad + good
     for_bad = (bad + _SMOOTHING) * (seen * (_ONE - bad_share) + _SMOOTHING)
     for_good = (good + _SMOOTHING) * (seen * bad_share + _SMOOTHING)
-    return _log(for_bad / for_good)
+    return np.float32(np.int32(_bits(for_bad) - _bits(for_good))) * _NATS_A_BIT
 
 
 @inlined
-def _log(value: np.float32) -> np.float32:
-    """The natural logarithm to five places, in arithmetic that runs on many values at once."""
-    bits = np.float32(value).view(np.int32)
-    exponent = np.int32(bits - _ROOT_OF_HALF) >> _MANTISSA_BITS
-    near_one = np.int32(bits - (exponent << _MANTISSA_BITS)).view(np.float32)
-    z = (near_one - _ONE) / (near_one + _ONE)
-    series = z * (np.float32(2) + z * z * (np.float32(2 / 3) + z * z * np.float32(2 / 5)))
-    return np.float32(np.float32(np.int32(exponent)) * _LN_2 + series)
+def damping(seen: np.float32) -> np.float32:
+    """About the eighth root of 1/(1 + seen)."""
+    doublings = np.int32(_bits(_ONE + seen) - _BITS_OF_ONE)
+    return np.int32(_BITS_OF_ONE - (doublings >> 3)).view(np.float32)
+
+
+@inlined
+def _bits(value: np.float32) -> np.int32:
+    """A float's bits, read as a whole number, follow its logarithm to within 0.03 nats."""
+    return np.float32(value).view(np.int32)
 
 
 @inner

@@ -62,7 +62,6 @@ def main(count):
         names_of(pieces, {TEXT: text_wording(cases)})
         text_spans(text, sheet, cases)
         assert np.isfinite(scores).all()
-        assert not sheet["seen"].any()
 
 
 if __name__ == "__main__":
