@@ -16,6 +16,7 @@ from pipeline.replica.replica import Replica
 from pipeline.settings.service import Settings
 from pipeline.shadow.shadowing import Shadow, Source
 from pipeline.stream.batch import Batch, Incoming, Message, dead_letter
+from pipeline.stream.censoring import censored
 from pipeline.stream.courier import Courier, Publish, parcel_of
 from scoring.cases import DECISIONS, own_decisions
 from state.store import Move, Store
@@ -42,33 +43,40 @@ class Station:
         self.courier = Courier(store, publish)
         self.shadows: Sequence[Shadow] = ()
         self._ahead: _Decoded | None = None
-        self._unwrap = None
+        self._unwrapper = None
         if self.settings.format == "registry":
             from pipeline.intake.registry import SchemaRegistry
             from pipeline.intake.wire import Unwrapper
 
             registry = SchemaRegistry(settings.environment.schema_registry)
-            self._unwrap = Unwrapper(registry, self.settings.fields).unwrap
+            self._unwrapper = Unwrapper(registry, self.settings.fields)
 
     async def take(self, batch: Batch, moves: Sequence[Move]) -> None:
         """A batch from the stream. Bad records become dead letters, and the rest go on."""
         if not moves:
             return
         ahead = self._ahead if self._ahead and self._ahead.source.origin is batch else None
+        if self._unwrapper and not ahead:
+            await self._unwrapper.fetch_schemas(batch.values)
         values = ahead.source.records if ahead else self._values(batch)
         async with self.replica.held(fresh=True) as detector:
             if ahead is None or ahead.card_key != detector.card_key:
                 ahead = _decoded(detector, values, batch)
-            refused = [(batch.record(one.index), one) for one in ahead.source.rejections]
+            key, verbatim = detector.card_key, self.settings.fields.verbatim
+            refused = [
+                (censored(batch.record(one.index), key, verbatim, values[one.index]), one)
+                for one in ahead.source.rejections
+            ]
             await self.score(detector, ahead.events, moves, refused, source=ahead.source)
 
     def read_ahead(self, batch: Batch) -> None:
         """Decode a batch before its turn."""
-        if detector := self.replica.detector:
+        detector = self.replica.detector
+        if detector and not (self._unwrapper and self._unwrapper.unknown(batch.values)):
             self._ahead = _decoded(detector, self._values(batch), batch)
 
     def _values(self, batch: Batch) -> Sequence[Record]:
-        return self._unwrap(batch.values) if self._unwrap else batch.values
+        return self._unwrapper.unwrap(batch.values) if self._unwrapper else batch.values
 
     async def score(
         self,

@@ -30,6 +30,11 @@ def echo_json(answer: object) -> None:
     click.echo(msgspec.json.encode(answer))
 
 
+def tell(remark: str) -> None:
+    """For what is no part of the result."""
+    click.echo(remark, err=True)
+
+
 def printable(text: str) -> str:
     """Users' text with its control characters spelt out, so that it cannot drive the terminal."""
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)

@@ -1,12 +1,10 @@
 """`deciban train`."""
 
-import json
-
 import click
 
 from pipeline import durations
 from pipeline.commands.files import FileRequest, file_options, open_input
-from pipeline.commands.terminal import json_option
+from pipeline.commands.terminal import echo_json, json_option, tell
 from pipeline.phrases import percent
 
 SURPRISE = 3  # times the configured base rate, or that much less
@@ -28,12 +26,14 @@ def train(request: FileRequest, label_delay: str, as_json: bool) -> None:
 
     from pipeline.learning import training
     from pipeline.replica.opening import open_replica
+    from pipeline.replica.starting import start_if_new
     from pipeline.settings.loading import load_settings
 
     settings, delay = load_settings(), durations.seconds(label_delay)
 
     async def teach() -> Counter[str]:
         async with open_replica(settings, given.detector) as replica:
+            await start_if_new(replica, settings, tell)
             return await training.train(replica, lambda key: given.rows(key, "Training"), delay)
 
     with open_input(request, settings) as given:
@@ -43,7 +43,7 @@ def train(request: FileRequest, label_delay: str, as_json: bool) -> None:
     known, unlabelled = outcomes["repeated"] + outcomes["overruled"], outcomes["unlabelled"]
     if as_json:
         counts = {"bad": bad, "good": good, "already_known": known, "unlabelled": unlabelled}
-        click.echo(json.dumps({"detector": given.detector, "learnt": bad + good, **counts}))
+        echo_json({"detector": given.detector, "learnt": bad + good, **counts})
         return
     click.echo(f"{given.detector} learnt {bad + good:,} labels: {bad:,} bad and {good:,} good.")
     if known:

@@ -8,6 +8,7 @@ import msgspec
 from pipeline.detector.detector import Adjustment, Detector
 from pipeline.detector.records import Reason, ScoreRecord, plain_records, reasons_of
 from pipeline.intake.cards import mask_cards
+from pipeline.intake.names import stored_name
 from pipeline.phrases import percent
 from pipeline.replica import journal
 from pipeline.replica.replica import Replica
@@ -69,7 +70,7 @@ def _explanation(detector: Detector, event: journal.Journalled) -> Explanation:
 def belief_in(detector: Detector, user: str) -> Belief | None:
     learnt, live, _, policy, _ = detector.model
     rate = float(base_rate(learnt.labels, live.scores, policy))
-    for spelling in _spellings(detector, user):
+    for spelling in _spellings(detector, stored_name(user, None)):
         key = detector.user_keys(ragged.from_strings([spelling]))[0]
         known = standing(live.activity, learnt.reputations, key, rate, time.time())
         if known is not None and known.last_seen is not None:

@@ -16,6 +16,7 @@ from pipeline.replica.opening import open_replica, open_store
 from pipeline.settings.service import Settings
 from pipeline.stream.admin import Admin
 from pipeline.stream.following import recent
+from pipeline.stream.traces import has_run, wiped
 from pipeline.worker.footprint import redis_risks
 from state.errors import StoreError
 
@@ -48,8 +49,9 @@ class Checkup(msgspec.Struct):
 def check_up(settings: Settings, names: list[str], records: int) -> Checkup:
     checkup, environment, registry = Checkup(), settings.environment, None
     checkup.note("ok", "settings", environment.config or "the defaults; DECIBAN_CONFIG is unset")
+    unstored: list[str] = []
     with checkup.trying("Redis"):
-        asyncio.run(_check_redis(checkup, settings, names))
+        unstored = asyncio.run(_check_redis(checkup, settings, names))
     if any(settings.detector(name).format == "registry" for name in names):
         with checkup.trying("registry"):
             asked = SchemaRegistry(environment.schema_registry)
@@ -61,13 +63,19 @@ def check_up(settings: Settings, names: list[str], records: int) -> Checkup:
         checkup.note("ok", "Kafka", environment.kafka.rpartition("@")[2])
         for name in names:
             with checkup.trying(name):
+                if name in unstored:
+                    if has_run(admin, settings, name):
+                        raise wiped(settings, name)
+                    checkup.note("ok", name, "no model yet; `train` or `run` starts one")
                 has_input = _check_topics(checkup, settings, name, admin)
                 if has_input and (registry or settings.detector(name).format != "registry"):
                     _check_records(checkup, settings, name, records, registry)
     return checkup
 
 
-async def _check_redis(checkup: Checkup, settings: Settings, names: list[str]) -> None:
+async def _check_redis(checkup: Checkup, settings: Settings, names: list[str]) -> list[str]:
+    """Returns the detectors that have no model."""
+    unstored = []
     async with open_store(settings, names[0]) as store:
         risks = await redis_risks(settings, store)
         checkup.note("ok", "Redis", store.address)
@@ -77,10 +85,11 @@ async def _check_redis(checkup: Checkup, settings: Settings, names: list[str]) -
         with checkup.trying(name):
             async with open_replica(settings, name) as replica:
                 if await replica.store.summary() is None:
-                    checkup.note("ok", name, "no model yet; `train` or `run` starts one")
+                    unstored.append(name)
                     continue
                 labels = (await replica.refresh()).model.learnt.label_count[0]
                 checkup.note("ok", name, f"its model has learnt {labels:,} labels")
+    return unstored
 
 
 def _check_topics(checkup: Checkup, settings: Settings, name: str, admin: Admin) -> bool:
@@ -106,7 +115,9 @@ def _check_records(
     raw = [record.value for record in records]
     values: list[Record] = [*raw]
     if registry and detector.format == "registry":
-        values = Unwrapper(registry, detector.fields).unwrap(raw)
+        unwrapper = Unwrapper(registry, detector.fields)
+        asyncio.run(unwrapper.fetch_schemas(raw))
+        values = unwrapper.unwrap(raw)
     samples = checkup.samples[name] = samples_of(detector.fields, records, values)
     if unreadable := sum(sample.problem is not None for sample in samples):
         level: Level = "problem" if unreadable == len(samples) else "warning"

@@ -12,6 +12,7 @@ from pipeline.replica.replica import Replica
 from pipeline.settings.service import Settings
 from pipeline.shadow.comparing import Comparison, compare, in_words
 from pipeline.stream.admin import Admin
+from pipeline.stream.traces import has_run, wiped
 from scoring.outcomes.quality import Estimate, Quality, quality
 
 ESTIMATES: Final = {
@@ -102,7 +103,9 @@ def add_stream(
         f"The topic {topic} does not exist. Create it, or correct its name in the settings."
         for topic in sorted(missing - settings.own_topics(name).keys())
     ]
-    if not status.workers:
+    if status.base_rate is None and has_run(admin, settings, name):
+        status.advice = [f"{wiped(settings, name)}."]
+    elif not status.workers:
         pressing.append("No worker is running. Start one with `deciban run`.")
     status.advice = [*pressing, *status.advice]
 

@@ -2,13 +2,12 @@
 
 import hashlib
 import re
-from typing import Any, Final
+from typing import Final
 
-from pipeline.intake.fields import is_secret
 from scoring.kernel import inlined
 from scoring.ragged import Array
 
-_FEWEST_DIGITS: Final = 13
+FEWEST_DIGITS: Final = 13
 _ZERO, _TWO, _SIX, _NINE, _SPACE, _DASH = b"0269 -"
 
 # A search for four zeros in a text's outline is several times as fast as one for four digits.
@@ -37,7 +36,7 @@ _LETTERS: Final = str.maketrans("0123456789", "ghijklmnop")
 def may_hold_card(text: Array) -> bool:
     """A quick test that every text with a card number passes, and few others do."""
     # Of any two bytes within a number one is a digit, so most of a text needs no look.
-    for probe in range(_FEWEST_DIGITS - 1, len(text), _FEWEST_DIGITS - 1):
+    for probe in range(FEWEST_DIGITS - 1, len(text), FEWEST_DIGITS - 1):
         if _is_digit(text[probe]) or _is_digit(text[probe - 1]):
             return _has_long_number(text)
     return False
@@ -50,7 +49,7 @@ def _has_long_number(text: Array) -> bool:
         if _is_digit(byte):
             if digits or (not after_digit and _TWO <= byte <= _SIX):
                 digits += 1
-            if digits == _FEWEST_DIGITS:
+            if digits == FEWEST_DIGITS:
                 return True
         elif not (after_digit and byte in (_SPACE, _DASH)):
             digits = 0
@@ -67,8 +66,13 @@ def holds_card(text: str) -> bool:
     return mask_cards(text, b"") != text
 
 
-def mask_cards(text: str, key: bytes) -> str:
-    """The same card gets the same stand-in however it is spaced, so it still has a history."""
+def mask_cards(text: str, key: bytes | None) -> str:
+    """The same card gets the same stand-in however it is spaced, so it still has a history.
+
+    With no key, nothing is masked.
+    """
+    if key is None:
+        return text
     pieces, done = [], 0
     outline = text.encode("latin-1", "replace").translate(_OUTLINE)  # a byte for each character
     for start in _START.finditer(outline):
@@ -86,24 +90,6 @@ def without_digests(output: bytes) -> bytes:
     if not digests:
         return output
     return re.sub(_DIGEST, lambda found: b"hidden" if found[0] in digests else found[0], output)
-
-
-def scrub(value: Any, key: bytes) -> Any:
-    """A JSON value without its card numbers and secrets."""
-    if isinstance(value, dict):
-        return {
-            mask_cards(name, key): scrub(member, key)
-            for name, member in value.items()
-            if not is_secret(name)
-        }
-    if isinstance(value, list):
-        return [scrub(item, key) for item in value]
-    if isinstance(value, str):
-        return mask_cards(value, key)
-    if isinstance(value, int | float) and value >= 10 ** (_FEWEST_DIGITS - 1):
-        masked = mask_cards(str(value), key)
-        return value if masked == str(value) else masked
-    return value
 
 
 def _is_card(digits: str) -> bool:

@@ -15,6 +15,7 @@ NAME, CODE, CATEGORY, POSSIBLE_CATEGORY, TEXT, MAIL, TIME, MONEY, FACTOR = range
 
 # What was found in a row, as bits. UNUSUAL is a string that Python has to read as a number.
 PRESENT, ABSENT, CARD, UNUSUAL, WRONG_TYPE, TOO_LONG, IMPOSSIBLE = (1 << bit for bit in range(7))
+NOT_ASCII: Final = 0x80  # of a name, a code or a category: it may have several spellings
 
 NO_SOURCE: Final = -1
 _NEWLINE, _DOT, _MINUS, _ZERO, _NINE, _E, _PLUS, _SPACE = b"\n.-09e+ "
@@ -101,7 +102,11 @@ def _check_string(holds: int, kind: int, text: Array) -> int:
         return TOO_LONG
     if len(text) == 0 and holds != TEXT:  # an empty message is still a message
         return 0
-    return PRESENT | CARD if holds != MAIL and may_hold_card(text) else PRESENT
+    mark = PRESENT | CARD if holds != MAIL and may_hold_card(text) else PRESENT
+    if holds < TEXT:
+        for byte in text:
+            mark |= byte & NOT_ASCII
+    return mark
 
 
 @inlined

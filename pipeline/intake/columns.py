@@ -1,6 +1,7 @@
 """Reads cells into checked columns. The kernel does the usual, and Python the rare."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
@@ -11,11 +12,12 @@ from pipeline.intake import checks
 from pipeline.intake.cards import mask_cards
 from pipeline.intake.cells import NULL, Cells, text_of
 from pipeline.intake.faults import Faults, Unreadable
+from pipeline.intake.names import stored_name
 from pipeline.intake.times import read_time
 from scoring.ragged import Array, Ragged, concatenate, from_strings, take, to_strings
 
 _FAULTY: Final = checks.WRONG_TYPE | checks.TOO_LONG | checks.IMPOSSIBLE
-_NEEDS_A_LOOK: Final = _FAULTY | checks.UNUSUAL | checks.CARD
+_NEEDS_A_LOOK: Final = _FAULTY | checks.UNUSUAL | checks.CARD | checks.NOT_ASCII
 _EXPECTED: Final = {
     checks.NAME: "a string or an integer",
     checks.CODE: "a string or an integer",
@@ -35,6 +37,7 @@ class Wanted(NamedTuple):
     holds: int
     sources: Sequence[str]
     masked: bool = True
+    opaque: bool = False  # an id keeps its own spelling
 
 
 class Plan:
@@ -95,11 +98,19 @@ def _look_again(
     for row in columns.rows_marked(column, _FAULTY).tolist():
         given = [plan.names[at] for at in plan.sources[column] if cells.kinds[at, row] != NULL]
         faults.setdefault(row, _fault(holds, marks[row], " or ".join(map(repr, given))))
-    rows = columns.rows_marked(column, checks.CARD)
-    if len(rows) and plan.wanted[column].masked:
-        strings = columns.strings[column]
-        masked = [mask_cards(text, card_key) for text in to_strings(take(strings, rows))]
-        columns.strings[column] = with_rows(strings, rows, masked)
+    rows = columns.rows_marked(column, checks.CARD | checks.NOT_ASCII)
+    if len(rows):
+        strings, wanted = columns.strings[column], plan.wanted[column]
+        spelt = [_spelling(text, wanted, card_key) for text in to_strings(take(strings, rows))]
+        columns.strings[column] = with_rows(strings, rows, spelt)
+
+
+def _spelling(text: str, wanted: Wanted, card_key: bytes) -> str:
+    key = card_key if wanted.masked else None
+    if wanted.holds == checks.CODE:
+        text = unicodedata.normalize("NFKC", text).strip().upper()
+    as_written = wanted.opaque or wanted.holds == checks.TEXT
+    return mask_cards(text, key) if as_written else stored_name(text, key)
 
 
 def _read_number(holds: int, text: str) -> float:

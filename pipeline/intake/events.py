@@ -8,13 +8,15 @@ import numpy as np
 
 from pipeline.intake import checks
 from pipeline.intake.batches import Events, Rejection, Values
-from pipeline.intake.cards import mask_cards, scrub
+from pipeline.intake.cards import mask_cards
 from pipeline.intake.cells import FLOAT, INTEGER, NULL, Cells, values_of
 from pipeline.intake.columns import Columns, Plan, Wanted, read_columns, with_rows
 from pipeline.intake.faults import Faults, Unreadable, rejections_of
 from pipeline.intake.fields import Fields, entity_name, is_secret, role_of
+from pipeline.intake.names import stored_name
 from pipeline.intake.objects import as_record
 from pipeline.intake.records import RecordParser
+from pipeline.intake.scrubbing import scrub
 from pipeline.intake.syntax import Record
 from scoring.ragged import Array, Ragged, blank, from_strings, take, to_strings
 
@@ -109,7 +111,7 @@ class EventDecoder:
         self._entities = sorted(entities)
         category = checks.POSSIBLE_CATEGORY if fields.entities is None else checks.CATEGORY
         wanted = [
-            column(checks.NAME, *fields.paths("id")),
+            column(checks.NAME, *fields.paths("id"))._replace(opaque=True),
             column(checks.TIME, *fields.paths("ts")),
             column(checks.NAME, *fields.paths("user")),
             column(checks.TEXT, *fields.paths("subject"), *fields.paths("text")),
@@ -136,7 +138,7 @@ class EventDecoder:
         values = values_of(cells, names.index(path))
         if path in self.fields.verbatim:
             return values
-        return [scrub(value, self.card_key) for value in values]
+        return [scrub(value, self.card_key, path=path) for value in values]
 
 
 def _values(names: tuple[str, ...], cells: Cells, path: str) -> Values:
@@ -175,7 +177,7 @@ def _read_mails(columns: Columns, card_key: bytes, faults: Faults) -> None:
             continue
         texts[row] = "\n".join(filter(None, (texts[row], mask_cards(mail.text, card_key))))
         details[row] = mask_cards(mail.details, card_key)
-        users[row] = users[row] or mask_cards(mail.sender, card_key)
+        users[row] = users[row] or stored_name(mail.sender, card_key)
     strings[_TEXT], strings[_USER], strings[_DETAILS] = map(from_strings, (texts, users, details))
 
 

@@ -10,6 +10,7 @@ from pipeline.intake.batches import BAD, GOOD, NO_LABEL, Events, Label, Rejectio
 from pipeline.intake.cards import mask_cards
 from pipeline.intake.events import EventDecoder, Origin
 from pipeline.intake.faults import Unreadable
+from pipeline.intake.names import stored_name
 from pipeline.intake.syntax import Record, members_of, value_of
 from pipeline.intake.verdicts import SPELLINGS, is_bad
 from scoring.ragged import from_strings, to_strings
@@ -120,4 +121,4 @@ def _name(value: str | int | None, field: str, card_key: bytes | None) -> str:
     name = str(value)
     if len(name.encode()) > limits.NAME_BYTES:
         raise Unreadable("past_limit", f"{field!r} is over {limits.NAME_BYTES} bytes")
-    return name if card_key is None else mask_cards(name, card_key)
+    return mask_cards(name, card_key) if field == "id" else stored_name(name, card_key)

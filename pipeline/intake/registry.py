@@ -12,7 +12,7 @@ import msgspec
 from pipeline import limits
 from pipeline.errors import BadInput, Failure
 
-_TIMEOUT_SECONDS: Final = 5
+_TIMEOUT_SECONDS: Final = 10
 _NO_SUCH_SCHEMA: Final = (40401, 40402, 40403)
 
 
@@ -32,7 +32,7 @@ class _Refusal(msgspec.Struct):
 
 
 class SchemaRegistry:
-    """`url` may hold a user and a password. A registry that is away raises `Failure`."""
+    """`url` may hold a user and a password. Calls block; one that fails raises `Failure`."""
 
     def __init__(self, url: str) -> None:
         if not url:

@@ -1,5 +1,6 @@
 """Unwraps Avro and JSON Schema records from Confluent's wire format: 0, a schema id, the value."""
 
+import asyncio
 import io
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -30,43 +31,48 @@ class Unwrapper:
     def __init__(self, registry: SchemaRegistry, fields: Fields) -> None:
         self._registry, self._fields = registry, fields
         self._readers: dict[bytes, Reader] = {}
+        self._refused: dict[bytes, Unreadable] = {}
+
+    def unknown(self, values: Sequence[bytes | None]) -> set[bytes]:
+        """The headers whose schemas have to be fetched before these can be unwrapped."""
+        return {*filter(None, map(_header_of, values))} - self._readers.keys()
+
+    async def fetch_schemas(self, values: Sequence[bytes | None]) -> None:
+        """Raises `Failure` while the registry is away: try the same batch again later."""
+        if len(self._readers) >= _MOST_SCHEMAS:
+            self._readers.clear()
+        self._refused = {}  # for one batch only: the schema may yet appear
+        for header in self.unknown(values):
+            try:
+                schema_id = int.from_bytes(header)
+                self._readers[header] = await asyncio.to_thread(self._fetch_reader, schema_id)
+            except Unreadable as fault:
+                self._refused[header] = fault
 
     def unwrap(self, values: Sequence[bytes | None]) -> list[Record]:
-        """Raises `Failure` while the registry is away: try the same batch again later."""
-        refused: dict[bytes, Unreadable] = {}  # for this batch only: the schema may yet appear
-        records: list[Record] = []
-        for value in values:
-            if not value or value[0] or not _HEADER_BYTES <= len(value) <= limits.RECORD_BYTES:
-                records.append(value)
-                continue
-            header = value[:_HEADER_BYTES]
-            if header not in self._readers and header not in refused:
-                try:
-                    self._learn(header)
-                except Unreadable as fault:
-                    refused[header] = fault
-            records.append(refused.get(header) or self._readers[header](value[_HEADER_BYTES:]))
-        return records
+        """Call it after `fetch_schemas`, or where no header is `unknown`."""
+        return [*map(self._unwrapped, values)]
 
-    def _learn(self, header: bytes) -> None:
-        schema_id = int.from_bytes(header)
+    def _unwrapped(self, value: bytes | None) -> Record:
+        if not (value and (header := _header_of(value))):
+            return value
+        return self._refused.get(header) or self._readers[header](value[_HEADER_BYTES:])
+
+    def _fetch_reader(self, schema_id: int) -> Reader:
         registered = self._registry.by_id(schema_id)
         if registered is None:
             raise Unreadable("bad_schema", f"the registry has no schema {schema_id}")
-        if len(self._readers) >= _MOST_SCHEMAS:
-            self._readers.clear()
         if registered.schema_type == "JSON":
-            self._readers[header] = bytes
-        elif registered.schema_type in (None, "AVRO"):
-            named: Named = {}
-            try:
-                schema = self._parse(registered, named, 0)
-            except (SchemaParseException, *_DAMAGED):
-                raise Unreadable("bad_schema", f"schema {schema_id} is not valid Avro") from None
-            _check_bounded(schema, named, 0)
-            self._readers[header] = partial(self._read_avro, schema, schema_id)
-        else:
+            return bytes
+        if registered.schema_type not in (None, "AVRO"):
             raise Unreadable("bad_schema", f"schema {schema_id} is neither Avro nor JSON Schema")
+        named: Named = {}
+        try:
+            schema = self._parse(registered, named, 0)
+        except (SchemaParseException, *_DAMAGED):
+            raise Unreadable("bad_schema", f"schema {schema_id} is not valid Avro") from None
+        _check_bounded(schema, named, 0)
+        return partial(self._read_avro, schema, schema_id)
 
     def _parse(self, registered: Registered | None, named: Named, depth: int) -> Any:
         if registered is None or depth > limits.NESTING:
@@ -86,6 +92,12 @@ class Unwrapper:
         except (*_DAMAGED, MemoryError):
             pass
         return Unreadable("bad_schema", f"the record does not fit Avro schema {schema_id}")
+
+
+def _header_of(value: bytes | None) -> bytes | None:
+    if not value or value[0] or not _HEADER_BYTES <= len(value) <= limits.RECORD_BYTES:
+        return None
+    return value[:_HEADER_BYTES]
 
 
 def _check_bounded(schema: Any, named: Named, depth: int) -> bool:

@@ -8,7 +8,7 @@ from typing import Final
 import numpy as np
 
 from pipeline.detector.notes import NoteChanges
-from pipeline.intake.cards import mask_cards
+from pipeline.intake.names import stored_name
 from pipeline.learning import waiting
 from pipeline.learning.learner import Learner
 from pipeline.replica import journal
@@ -24,7 +24,8 @@ async def forget(learner: Learner, user: str) -> int:
     """Returns how many stored rows were erased. Running it again finishes an interrupted run."""
     replica, store = learner.replica, learner.replica.store
     async with replica.held() as detector:
-        user = mask_cards(user, detector.card_key)
+        fields = detector.settings.fields
+        user = stored_name(user, None if fields.user in fields.verbatim else detector.card_key)
         key = detector.user_keys(ragged.from_strings([user]))[0]
         tombstone = NoteChanges(registers={"forgotten": {int(key): time.time()}})
         waiters = (await store.waiting()).items()

@@ -28,7 +28,6 @@ async def train(
 
     `read` gets the key under which card numbers are masked.
     """
-    await replica.create()
     outcomes: Counter[str] = Counter()
     async with as_learner(replica) as learner:
         await learner.follow()

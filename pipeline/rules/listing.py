@@ -14,6 +14,7 @@ from pipeline.detector.notes import NoteChanges, Notes, Register
 from pipeline.errors import BadInput
 from pipeline.intake.cards import mask_cards
 from pipeline.intake.fields import entity_name, role_of
+from pipeline.intake.names import stored_name
 from pipeline.replica.entries import Learning
 from pipeline.replica.replica import Replica
 from pipeline.rules.links import domains_of, host_named
@@ -99,7 +100,7 @@ def _keys(detector: Detector, field: str, values: Sequence[str]) -> list[int]:
             USER_FIELD if role_of(fields, path) == "user" else entity_name(fields, path)
             for path in fields.verbatim
         }
-        if name not in verbatim:
-            values = [mask_cards(value, detector.card_key) for value in values]
+        card_key = None if name in verbatim else detector.card_key
+        values = [stored_name(value, card_key) for value in values]
     keys: list[int] = entity_keys(detector.model.key, name, ragged.from_strings(values)).tolist()
     return keys

@@ -16,7 +16,7 @@ def asyncapi(settings: Settings) -> Json:
         "score": {"contentType": "application/json", "payload": score_schema()},
         "dead-letter": {
             "contentType": "application/octet-stream",
-            "description": "The record as it came.",
+            "description": "The record as it came, but for card numbers and secrets.",
             "headers": {
                 "type": "object",
                 "properties": {name: {"type": "string"} for name, _ in letter.headers},

@@ -28,8 +28,9 @@ class Checkpoint(NamedTuple):
 
 
 class Admin:
-    def __init__(self, environment: Environment) -> None:
-        self._environment, self._options = environment, kafka_options(environment)
+    def __init__(self, environment: Environment, connect_ms: int = CONNECT_MS) -> None:
+        self._environment = environment
+        self._options = kafka_options(environment) | {"bootstrap_timeout_ms": connect_ms}
         self._client: Any = None
 
     def layouts(self, topics: Iterable[str]) -> dict[str, Layout]:
@@ -93,7 +94,7 @@ class Admin:
     def _connected(self) -> Iterator[Any]:
         try:
             self._client = self._client or KafkaAdminClient(
-                **self._options, request_timeout_ms=ANSWER_MS, bootstrap_timeout_ms=CONNECT_MS
+                **self._options, request_timeout_ms=ANSWER_MS
             )
             yield self._client
         except (errors.KafkaError, OSError, ValueError) as error:

@@ -11,6 +11,7 @@ LARGEST_BATCH: Final = 1_000_000  # just under a broker's default limit
 FRAMING_BYTES: Final = 90  # of a batch and one record in it
 HEADER_FRAMING_BYTES: Final = 8
 SHORTENED_FROM: Final = "deciban.shortened-from"
+MASKED: Final = "deciban.masked"
 KEY_BYTES: Final = 100
 HEADER_BYTES: Final = 256
 # The fields of a score record that it can best do without come first.
@@ -33,7 +34,7 @@ def shortened(message: Message, limit: int = LARGEST_BATCH) -> Message:
     about = [
         (name, (text or b"")[:HEADER_BYTES])
         for name, text in given.items()
-        if name.startswith(ERROR_HEADERS)
+        if name.startswith((ERROR_HEADERS, MASKED))
     ]
     mark = (SHORTENED_FROM, given.get(SHORTENED_FROM) or str(len(value)).encode())
     bare = Message(message.topic, message.key and message.key[:KEY_BYTES], None, [mark])

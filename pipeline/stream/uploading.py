@@ -34,11 +34,13 @@ async def _upload(
 ) -> int:
     options = kafka_options(settings.environment)
     producer = AIOKafkaProducer(**options, enable_idempotence=True, max_batch_size=_BATCH_BYTES)
-    count = 0
+    count, unread = 0, enumerate(batches)
     try:
         try:
             await asyncio.wait_for(producer.start(), SEND_SECONDS)
-            for turn, outgoing in enumerate(batches):
+            # In a thread, since reading may take long, and may itself ask Redis for the card key.
+            while numbered := await asyncio.to_thread(next, unread, None):
+                turn, outgoing = numbered
                 async with asyncio.timeout(SEND_SECONDS):
                     await _send(producer, topic, partitions, turn, outgoing)
                 count += len(outgoing.values)

@@ -10,9 +10,8 @@ from pipeline.agents.station import Station
 from pipeline.detector.detector import Detector
 from pipeline.errors import Failure
 from pipeline.intake.batches import Label
-from pipeline.intake.cards import scrub
-from pipeline.intake.fields import is_secret
 from pipeline.intake.labels import decode_labels
+from pipeline.intake.scrubbing import scrub
 from pipeline.intake.syntax import members_of
 from pipeline.stream.batch import Message
 from pipeline.stream.publisher import Publisher, TooLarge
@@ -78,26 +77,11 @@ def _rewritten(detector: Detector, label: Label, record: Any, index: int) -> byt
     written = {name: value for name, value in names.items() if value} | {"label": members["label"]}
     try:
         if label.carried >= 0:
-            written["event"] = _scrubbed(detector, msgspec.json.decode(members["event"]))
+            event = msgspec.json.decode(members["event"])
+            written["event"] = scrub(event, detector.card_key, detector.settings.fields.verbatim)
         return msgspec.json.encode(written)
     except RecursionError:
         raise past_limit(f"'event' is nested over {limits.NESTING} deep", index) from None
     except ValueError:
         why = "'event' holds a number that is out of range, or a string that is not Unicode"
         raise unreadable(Problem(why, "wrong_type", index)) from None
-
-
-def _scrubbed(detector: Detector, event: dict[str, Any], parent: str = "") -> dict[str, Any]:
-    """Fields that the settings call `verbatim` stay as they are."""
-    verbatim, kept = detector.settings.fields.verbatim, {}
-    for name, value in event.items():
-        path = parent + name
-        if is_secret(path):
-            continue
-        if path in verbatim:
-            kept[name] = value
-        elif isinstance(value, dict) and any(one.startswith(f"{path}.") for one in verbatim):
-            kept[name] = _scrubbed(detector, value, f"{path}.")
-        else:
-            kept |= scrub({name: value}, detector.card_key)
-    return kept

@@ -10,13 +10,12 @@ from typing import Final
 from pipeline.agents.app import Agents, Take
 from pipeline.agents.station import Station
 from pipeline.agents.tutor import Tutor
-from pipeline.stream.admin import Admin
 from pipeline.stream.batch import LARGE_BATCH, Batch
 from pipeline.stream.cluster import Cluster
 from pipeline.stream.feed import Feed, Subscription
+from pipeline.stream.traces import has_run, wiped
 from pipeline.worker.health import Health, log
 from pipeline.worker.tenure import Tenure, tenure_if_free
-from state.connection import damaged
 from state.errors import StoreError
 from state.redis_store import RedisStore
 from state.store import Move
@@ -90,18 +89,15 @@ class Crew:
             self._health.mend(f"{self.station.name} scorer")
 
     async def _open(self) -> None:
-        """An empty Redis is a new installation only if Kafka has no trace of an older one."""
         if await self.store.summary() is not None:
             return
         settings, name = self._cluster.settings, self.station.name
-        wiped = damaged(self.store.address, f"{name} has run before, and Redis is empty")
         if self.station.replica.loads:
-            raise wiped
+            raise wiped(settings, name)
         await self._cluster.reached.wait()
-        for group in (settings.events_group(name), settings.labels_group(name)):
-            used = await self._cluster.ask(partial(Admin.committed, group=group))
-            if used and await self.store.summary() is None:
-                raise wiped
+        used = await self._cluster.ask(partial(has_run, settings=settings, name=name))
+        if used and await self.store.summary() is None:
+            raise wiped(settings, name)
         log.warning("%s starts with an empty model", name)
         await self.station.replica.create()
 

@@ -74,6 +74,10 @@ def test_a_wiped_redis_stops_all_scoring_until_a_person_chooses(install, kafka, 
         site.send("after")
         for worker in (running, site.worker(wait=False)):
             worker.wait_for_complaint("has run before, and Redis is empty")
+        (history := running.folder / "history.csv").write_text("text,label\nhello,ham\n")
+        for command in (["train", history], ["check"], ["status"]):
+            done = running.attempt(*command)
+            assert "has run before, and Redis is empty" in done.stdout + done.stderr
         assert not client.keys("*:meta")
     assert site.ids_up_to("before") == ["before"]
 

@@ -84,7 +84,7 @@ def test_a_server_that_no_trusted_authority_vouches_for_is_refused(site, credent
     worker.wait_for_complaint("certificate")
 
 
-def test_no_users_words_reach_logs_or_metrics_and_a_dead_letter_leaves_redis(site, secure_redis):
+def test_no_users_words_reach_logs_or_metrics_and_no_card_reaches_redis(site, secure_redis):
     worker = site.worker("base_rate = 0.99")
     card = b"4111111111111111"
     bad = [b'{"text": "private %s' % card, b'{"ts": "private"}', b'{"private": 1, "text": [1]}']
@@ -92,12 +92,11 @@ def test_no_users_words_reach_logs_or_metrics_and_a_dead_letter_leaves_redis(sit
     site.topics.send(f"{site.prefix}.labels.spam", [b'{"id": "private", "label": "private"}'])
     site.send("private", user="private", text=f"private {card.decode()}")
     site.ids_up_to("private")
-    assert card in b"".join(letter.value() for letter in site.letters(len(bad) + 1))
+    assert any(b"private card-" in letter.value() for letter in site.letters(len(bad) + 1))
     assert "private" not in shown_by(worker)
 
     assert worker.stop() == 0
     with secure_redis.client() as client:
         assert not client.exists(f"{site.prefix}:spam:outbox")
-        strings = [client.get(key) for key in client.scan_iter(f"{site.prefix}:*", _type="string")]
-    assert any(b"private" in value for value in strings)
-    assert not any(card in value for value in strings)
+    written = b"".join(path.read_bytes() for path in secure_redis.folder.glob("appendonlydir/*"))
+    assert b"private card-" in written and card not in written

@@ -7,11 +7,12 @@ import msgspec
 import numpy as np
 
 from pipeline.intake.batches import BAD, GOOD, NO_LABEL
-from pipeline.intake.cards import mask_cards, scrub, without_digests
+from pipeline.intake.cards import mask_cards, without_digests
 from pipeline.intake.fields import ROLES, Fields, entity_name, role_of
 from pipeline.intake.files.leaks import leak_in, separates
 from pipeline.intake.files.naming import Roles
 from pipeline.intake.files.reading import InputFile
+from pipeline.intake.scrubbing import scrub
 
 MOST_ROWS: Final = 50_000
 _MOST_BYTES: Final = 16_000_000  # of text

@@ -1,11 +1,8 @@
-"""A file's rows as records for a topic, under the names that their detector reads there.
-
-Card numbers go as they are: the worker masks them under the installation's own key.
-"""
+"""A file's rows as records for a topic, under the names that their detector reads there."""
 
 import email.errors
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Final, NamedTuple
 
 import msgspec
@@ -19,12 +16,15 @@ from pipeline.intake.faults import Unreadable
 from pipeline.intake.fields import ROLES, Fields, envelope_of, is_secret, role_of
 from pipeline.intake.files.inputs import Input
 from pipeline.intake.files.labelling import read_verdicts
+from pipeline.intake.files.masking import Masking
 from pipeline.intake.files.reading import Places
 from pipeline.intake.files.table import Stretch
-from scoring.ragged import to_bytes, to_strings
+from scoring.ragged import to_strings
 
 _encode: Final = msgspec.json.Encoder().encode
 _NULL: Final = msgspec.Raw(b"null")
+
+CardKey = Callable[[], bytes] | None  # None sends card numbers as they are
 
 
 class Outgoing(NamedTuple):
@@ -32,12 +32,14 @@ class Outgoing(NamedTuple):
     values: list[bytes]
 
 
-def event_records(given: Input) -> Iterator[Outgoing]:
+def event_records(given: Input, card_key: CardKey) -> Iterator[Outgoing]:
     file, fields, target = given.file, given.roles.fields, given.settings.fields
     role_paths = [path for role in ROLES for path in fields.paths(role)]
     names = dict.fromkeys([*role_paths, *file.table.sample, *target.also_read])
     sent = tuple(name for name in names if name not in fields.ignore and not is_secret(name))
     roles = replace(given.roles, fields=replace(fields, keep=sent, verbatim=sent))
+    numbers = (*target.paths("amount"), *target.paths("ts"))
+    masking = Masking(card_key, (*target.verbatim, *numbers), target.tested)
     for rows, stretch, accepted in file.rows_with_cells(roles, b""):
         events, columns = rows.events, dict[str, Sequence[Any]]()
         for name in (name for name in stretch.names if name in sent):
@@ -55,10 +57,11 @@ def event_records(given: Input) -> Iterator[Outgoing]:
                 values = values_of(stretch.cells, stretch.names.index(name), accepted)
                 _add(columns, _name_on_topic(name, "entity", fields, target), values)
         columns[target.id] = to_strings(events.ids)
-        yield Outgoing(to_bytes(events.users), _records(columns))
+        users = masking.column(target.user, to_strings(events.users))
+        yield Outgoing([*map(str.encode, users)], _records(columns, masking))
 
 
-def label_records(given: Input, source: str | None) -> Iterator[Outgoing]:
+def label_records(given: Input, card_key: CardKey, source: str | None) -> Iterator[Outgoing]:
     """A file of label records keeps its own sources and carried events."""
     file, fields = given.file, given.roles.fields
     has_events, has_ids = file.has_events(fields), file.has(fields, "id")
@@ -67,9 +70,10 @@ def label_records(given: Input, source: str | None) -> Iterator[Outgoing]:
     subject, path = ("id", fields.id) if has_events or has_ids else ("user", fields.user)
     own = () if has_events else ("user", "source", "event")
     roles = replace(given.roles, fields=replace(fields, keep=own))
+    masking = Masking(card_key, _verbatim_in_labels(given.settings.fields))
     for stretch in file.stretches(roles):
         labels, _, kinds = read_verdicts(stretch, roles, file.options, b"")
-        plan = Plan(stretch.names, [Wanted(checks.NAME, [path], masked=False)])
+        plan = Plan(stretch.names, [Wanted(checks.NAME, [path], masked=False, opaque=True)])
         names = to_strings(read_columns(stretch.cells, plan, b"", stretch.faults).strings[0])
         columns: dict[str, Sequence[Any]] = {
             name: values_of(stretch.cells, stretch.names.index(name))
@@ -88,9 +92,14 @@ def label_records(given: Input, source: str | None) -> Iterator[Outgoing]:
         }
         if source:
             columns["source"] = [source] * len(names)
-        accepted, records = file.accept(stretch), _records(columns)
+        accepted, records = file.accept(stretch), _records(columns, masking)
         rows = accepted[labels[accepted] != NO_LABEL].tolist()
         yield Outgoing([b""] * len(rows), [records[row] for row in rows])
+
+
+def _verbatim_in_labels(fields: Fields) -> list[str]:
+    own = [role for role in ("id", "user") if getattr(fields, role) in fields.verbatim]
+    return [*own, *(f"event.{path}" for path in fields.verbatim)]
 
 
 def _name_on_topic(name: str, role: str, fields: Fields, target: Fields) -> str:
@@ -128,9 +137,9 @@ def _as_unicode(raw: bytes) -> str:
         return raw.decode("latin-1")  # its charset is unknown, or its parts are malformed
 
 
-def _records(columns: Mapping[str, Sequence[Any]]) -> list[bytes]:
+def _records(columns: Mapping[str, Sequence[Any]], masking: Masking) -> list[bytes]:
     names = list(columns)
     return [
         _encode({name: value for name, value in zip(names, row, strict=True) if value is not None})
-        for row in zip(*columns.values(), strict=True)
+        for row in zip(*map(masking.column, names, columns.values()), strict=True)
     ]

@@ -1,3 +1,4 @@
+import asyncio
 import json
 from contextlib import closing
 
@@ -7,10 +8,14 @@ from kafka import KafkaConsumer, TopicPartition
 
 from pipeline.commands.main import deciban
 from pipeline.errors import BadInput, Failure
+from pipeline.intake.cards import mask_cards
 from pipeline.intake.fields import Fields
 from pipeline.intake.files.options import FileOptions
 from pipeline.intake.files.reading import open_file
-from tests.pipeline.intake.reading import KEY, decode, plain
+from pipeline.replica.opening import load_detector
+from pipeline.settings.loading import settings_from
+from pipeline.settings.service import Environment
+from tests.pipeline.intake.reading import decode, plain
 from tests.servers import free_port
 
 EXPORT = """Date;Customer;Amount;Shop;CVV;is_fraud
@@ -18,16 +23,26 @@ EXPORT = """Date;Customer;Amount;Shop;CVV;is_fraud
 03/01/2027;u2;;s2;;
 03/01/2027;u2;2;;;0
 """
+SMALL = "[detectors.fraud]\nentity_capacity = 1024\n"
+VISA = "4111111111111111"
 FLAGS = ("--decimal", ",", "--time-format", "%d/%m/%Y")
 
 
 @pytest.fixture
-def send(tmp_path, kafka, prefix):
-    def send(content, *options, config="", address=kafka):
+def card_key(redis_url, prefix):
+    """Call it for that of the model which `send` has started."""
+    settings = settings_from(SMALL, Environment(redis=redis_url, prefix=prefix))
+    return lambda: asyncio.run(load_detector(settings, "fraud")).card_key
+
+
+@pytest.fixture
+def send(tmp_path, kafka, redis_url, prefix):
+    def send(content, *options, config="", address=kafka, redis=redis_url):
         """The topic's name without the prefix, and all that an independent client finds on it."""
         (tmp_path / "file").write_bytes(content.encode() if isinstance(content, str) else content)
-        (tmp_path / "c.toml").write_text(config)
-        variables = {"KAFKA": address, "PREFIX": prefix, "CONFIG": str(tmp_path / "c.toml")}
+        (tmp_path / "c.toml").write_text(SMALL + config)
+        variables = {"KAFKA": address, "REDIS": redis, "PREFIX": prefix}
+        variables["CONFIG"] = str(tmp_path / "c.toml")
         runner = CliRunner(env={f"DECIBAN_{name}": value for name, value in variables.items()})
         call = ["send", str(tmp_path / "file"), "--json", *options]
         result = json.loads(runner.invoke(deciban, call, catch_exceptions=False).stdout)
@@ -49,9 +64,9 @@ def values(records):
     return [json.loads(record.value) for record in records]
 
 
-def from_file(path, **options):
+def from_file(path, key, **options):
     with open_file(str(path), FileOptions(**options)) as file:
-        return [one for rows in file.rows(file.roles(Fields()), KEY) for one in plain(rows.events)]
+        return [one for rows in file.rows(file.roles(Fields()), key) for one in plain(rows.events)]
 
 
 def from_topic(records, **fields):
@@ -61,14 +76,41 @@ def from_topic(records, **fields):
 
 
 @pytest.mark.parametrize("fields", [{}, {"amount": "row.total", "user": "row.buyer"}])
-def test_a_worker_reads_sent_events_as_the_file_is_read(send, tmp_path, fields):
+def test_a_worker_reads_sent_events_as_the_file_is_read(send, card_key, tmp_path, fields):
     config = "[detectors.fraud.fields]\n" + "".join(f'{k} = "{v}"\n' for k, v in fields.items())
     topic, records = send(EXPORT, *FLAGS, "--detector", "fraud", config=config)
     assert topic == "transactions"
-    expected = from_file(tmp_path / "file", decimal=",", time_format="%d/%m/%Y")
+    expected = from_file(tmp_path / "file", card_key(), decimal=",", time_format="%d/%m/%Y")
     assert from_topic(records, **fields) == expected
-    assert sorted(record.key for record in records) == [b"4111111111111111", b"u2", b"u2"]
+    assert sorted(record.key for record in records) == [expected[0]["user"].encode(), b"u2", b"u2"]
+    assert not any(VISA.encode() in record.key + record.value for record in records)
     assert not {"CVV", "is_fraud", "label"} & {name for one in values(records) for name in one}
+
+
+def test_cards_are_masked_under_the_models_key_and_nested_secrets_stay_behind(send, card_key):
+    event = {"id": VISA, "amount": 1, "v1": f"0.{VISA}", "ref": VISA, "memo": f"pay {VISA}"}
+    nested = {"cards": [{"number": int(VISA), "cvv": "737"}]}
+    verbatim = 'fields.verbatim = ["ref"]'
+    _, records = send(json.dumps(event | nested), "--detector", "fraud", config=verbatim)
+    stand_in = mask_cards(VISA, card_key())
+    masked = {"id": stand_in, "memo": f"pay {stand_in}", "cards": [{"number": stand_in}]}
+    assert values(records) == [event | masked]
+
+    label = {"id": VISA, "label": True, "event": {"amount": 1, "card": VISA, "pin": "1234"}}
+    _, records = send(json.dumps(label), "--labels", "--detector", "fraud")
+    assert values(records) == [label | {"id": stand_in, "event": {"amount": 1, "card": stand_in}}]
+
+
+def test_cards_that_cannot_be_masked_are_sent_only_on_request(send):
+    rows, rule = (
+        f"amount,card\n1,{VISA}\n",
+        "{name = 'bin', when = \"card like '4%'\", decibans = 1}",
+    )
+    with pytest.raises(Failure, match=r"--unmasked .* cannot use Redis"):
+        send(rows, redis=f"redis://127.0.0.1:{free_port()}")
+    with pytest.raises(BadInput, match=r"a rule reads 'card'.* --unmasked"):
+        send(rows, config=f"rules = [{rule}]")
+    assert values(send(rows, "--unmasked")[1])[0]["card"] == VISA
 
 
 def test_labels_name_the_ids_that_their_events_were_given(send):

@@ -1,5 +1,6 @@
 """Records from confluent-kafka's own serializers, with their schemas in a real registry."""
 
+import asyncio
 import base64
 import json
 import random
@@ -18,10 +19,12 @@ from confluent_kafka.serialization import MessageField, SerializationContext
 from pipeline.errors import Failure
 from pipeline.intake.events import EventDecoder
 from pipeline.intake.fields import Fields
-from pipeline.intake.registry import SchemaRegistry
+from pipeline.intake.registry import Registered, SchemaRegistry
 from pipeline.intake.wire import Unwrapper
 from tests.pipeline.intake.reading import KEY, Topic, plain
+from tests.pipeline.jobs import asynchronous
 from tests.servers import Worker, free_port, wait_until
+from tests.servers.waiting import PATIENCE_SECONDS
 
 FIELDS = Fields(id="ref", ts="at", user="order.buyer", amount="order.total")
 MONEY = {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2}
@@ -71,7 +74,9 @@ def serialize(client, prefix):
 
 
 def decode(url, values):
-    records = Unwrapper(SchemaRegistry(url), FIELDS).unwrap(values)
+    unwrapper = Unwrapper(SchemaRegistry(url), FIELDS)
+    asyncio.run(unwrapper.fetch_schemas(values))
+    records = unwrapper.unwrap(values)
     events, refused = EventDecoder(FIELDS, KEY).decode(records, Topic())
     return plain(events), [one.reason for one in refused]
 
@@ -163,8 +168,26 @@ def test_a_worker_waits_for_the_registry_and_then_scores_nested_avro(
         try:
             producer.produce(f"{prefix}.transactions", value)
             producer.flush()
-            wait_until(lambda: "schema registry" in worker.log.read_text(), "a complaint")
+            worker.wait_for_log("schema registry")
         finally:
             registry.resume()
         wait_until(lambda: worker.metric("deciban_events_total") == 1, "the event")
         assert worker.metric("deciban_dead_letters_total") == 0
+
+
+@asynchronous
+async def test_the_event_loop_runs_on_while_a_schema_is_fetched():
+    asked, may_answer = threading.Event(), threading.Event()
+
+    class SlowRegistry:
+        def by_id(self, _):
+            asked.set()
+            assert may_answer.wait(PATIENCE_SECONDS)
+            return Registered("{}", "JSON")
+
+    unwrapper, values = Unwrapper(SlowRegistry(), FIELDS), [b"\0\0\0\0\1{}"]
+    fetching = asyncio.create_task(unwrapper.fetch_schemas(values))
+    await asyncio.to_thread(asked.wait)
+    may_answer.set()
+    await fetching
+    assert unwrapper.unwrap(values) == [b"{}"]
