@@ -5,12 +5,12 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from pipeline.backtest.ordering import some_rows
 from pipeline.backtest.running import Run
 from pipeline.detector.detector import Scored
 from pipeline.detector.records import ScoreRecord, explained_records
 from pipeline.detector.replay import Replay
 from pipeline.intake.batches import BAD, GOOD, Rows
+from pipeline.intake.files.regrouping import some_rows
 from scoring.cases import ALLOW
 from scoring.ragged import Array, Ragged, take, to_strings
 

@@ -54,12 +54,10 @@ def explain(event_id: str, detector: str | None, as_json: bool) -> None:
         )
     first, *others = found.values()
     if others:
-        click.echo(f"--detector picks among {', '.join(found)}, which all have it", err=True)
+        terminal.tell(f"--detector picks among {', '.join(found)}, which all have it")
     record = first.record
     if not first.exact:
-        click.echo(
-            "The model has learnt since: the sum is as scored, the pieces as of now.", err=True
-        )
+        terminal.tell("The model has learnt since: the sum is as scored, the pieces as of now.")
     if as_json:
         terminal.echo_json(record)
         return

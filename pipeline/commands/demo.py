@@ -32,12 +32,12 @@ def demo(kafka: bool, rate: int, as_json: bool) -> None:
         from pipeline.demo.endless import send_traffic
         from pipeline.settings.loading import load_settings
 
-        click.echo("Sending generated events and labels. Ctrl-C stops.", err=True)
+        terminal.tell("Sending generated events and labels. Ctrl-C stops.")
         with suppress(KeyboardInterrupt):
             asyncio.run(send_traffic(load_settings(), rate))
         return
 
-    click.echo("Starting the agents. The first run also compiles the model.", err=True)
+    terminal.tell("Starting the agents. The first run also compiles the model.")
     from pipeline.demo.show import ACTS, play
 
     summaries = {}

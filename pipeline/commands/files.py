@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 import click
+
+from pipeline.commands.terminal import tell
 
 if TYPE_CHECKING:
     from pipeline.intake.files.inputs import Input
@@ -93,9 +94,8 @@ def open_input(request: FileRequest, settings: Settings, *, events: bool = True)
 
     names = [request.detector] if request.detector else settings.detectors
     candidates = [settings.detector(name).fields for name in names]
-    tell = functools.partial(click.echo, err=True)
     with open_file(request.name, FileOptions(**request.options), tell) as file:
-        file.on_skip = lambda message: click.echo(f"skipped {message}", sys.stderr)
+        file.on_skip = lambda message: tell(f"skipped {message}")
         if events and not any(file.has_events(file.roles(one).fields) for one in candidates):
             advice = "name one with --map text=COLUMN or --map amount=COLUMN"
             raise file.lacks("text, mail or amount to score", advice)
@@ -103,5 +103,5 @@ def open_input(request: FileRequest, settings: Settings, *, events: bool = True)
         chosen = settings.detector(name)
         given = Input(file, file.roles(chosen.fields), name, chosen)
         if guesses := given.guesses():
-            click.echo(f"Reading {', '.join(guesses)}. To change that, use --map.", err=True)
+            tell(f"Reading {', '.join(guesses)}. To change that, use --map.")
         yield given

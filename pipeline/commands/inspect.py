@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from pipeline.commands.files import FileRequest, file_options
-from pipeline.commands.terminal import json_option, printable
+from pipeline.commands.terminal import echo_json, json_option, printable
 from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 @json_option
 def inspect(request: FileRequest, as_json: bool) -> None:
     """Show the role of each field in FILE, and fields that seem to give the label away."""
-    import msgspec
-
     from pipeline.intake.fields import Fields
     from pipeline.intake.files.choosing import choose_detector
     from pipeline.intake.files.inspecting import inspect_file
@@ -37,7 +35,10 @@ def inspect(request: FileRequest, as_json: bool) -> None:
             name = name or choose_detector(file, settings)
         fields = settings.detector(name).fields if name else Fields()
         found = inspect_file(file, file.roles(fields), name)
-    click.echo(msgspec.json.encode(found).decode() if as_json else "\n".join(_lines(found)))
+    if as_json:
+        echo_json(found)
+    else:
+        click.echo("\n".join(_lines(found)))
 
 
 def _lines(found: Inspection) -> Iterator[str]:

@@ -32,6 +32,6 @@ def tail(detector: str | None, last: int, count: int | None, audit: bool, as_jso
             try:
                 record = msgspec.json.decode(value, type=ScoreRecord)
             except msgspec.DecodeError:
-                click.echo("passed over a record that is not a score record", err=True)
+                terminal.tell("passed over a record that is not a score record")
                 continue
             click.echo(msgspec.json.encode(record) if as_json else terminal.alert(record))

@@ -12,7 +12,7 @@ from typing import Final
 import msgspec
 
 from pipeline.demo import traffic
-from pipeline.settings.service import Settings
+from pipeline.settings.service import Settings, Topics
 from pipeline.stream.admin import Admin
 from pipeline.stream.batch import Message
 from pipeline.stream.publisher import Publisher
@@ -38,19 +38,23 @@ async def send_traffic(settings: Settings, per_second: int) -> None:
         while True:
             events, labels = [], []
             for name, stream in streams.items():
-                topics = settings.topics(name)
                 for event in islice(stream, max(round(per_second * TICK_SECONDS), 1)):
-                    label = {"id": event["id"], "label": event.pop("label"), "source": "demo"}
-                    del event["ts"]  # so that each takes the time at which it is sent
-                    events.append(
-                        Message(
-                            topics.events[0], event["user"].encode(), msgspec.json.encode(event)
-                        )
-                    )
-                    labels.append(Message(topics.labels, None, msgspec.json.encode(label)))
+                    unlabelled, label = _messages(event, settings.topics(name))
+                    events.append(unlabelled)
+                    labels.append(label)
             delayed.append(labels)
             due = delayed.popleft() if len(delayed) > LABEL_DELAY_TICKS else []
             await publisher.publish(events + due)
             await asyncio.sleep(TICK_SECONDS)
     finally:
         await publisher.close()
+
+
+def _messages(event: traffic.Record, topics: Topics) -> tuple[Message, Message]:
+    """The event without its label, and the label."""
+    label = {"id": event["id"], "label": event.pop("label"), "source": "demo"}
+    del event["ts"]  # so that each takes the time at which it is sent
+    return (
+        Message(topics.events[0], event["user"].encode(), msgspec.json.encode(event)),
+        Message(topics.labels, None, msgspec.json.encode(label)),
+    )

@@ -12,7 +12,7 @@ import msgspec
 
 from pipeline import limits
 from pipeline.intake.batches import Events
-from pipeline.intake.cards import mask_cards, without_digests
+from pipeline.intake.cards import hide_cards
 from pipeline.intake.events import EventDecoder
 from pipeline.intake.fields import ROLES, Fields, is_read
 from pipeline.intake.syntax import Record
@@ -98,7 +98,7 @@ def _paths_in(value: Record) -> list[str]:
             if isinstance(member, dict) and member:
                 yield from below(member, f"{parent}{key}.")
             else:
-                yield without_digests(mask_cards(parent + key, b"").encode()).decode()
+                yield hide_cards(parent + key)
 
     if isinstance(value, bytes):
         with suppress(ValueError, RecursionError):

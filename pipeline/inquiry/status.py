@@ -1,30 +1,31 @@
 """How a detector is doing, and what to do about anything wrong."""
 
+import asyncio
 import time
+from contextlib import closing
 from typing import Final
 
 import msgspec
 
-from pipeline import durations
 from pipeline.advice import advice
-from pipeline.phrases import figure, frequency, percent
+from pipeline.errors import Failure
+from pipeline.replica.opening import open_replica, open_store
 from pipeline.replica.replica import Replica
 from pipeline.settings.service import Settings
-from pipeline.shadow.comparing import Comparison, compare, in_words
+from pipeline.shadow.comparing import Comparison, compare
 from pipeline.stream.admin import Admin
 from pipeline.stream.traces import has_run, wiped
 from scoring.outcomes.quality import Estimate, Quality, quality
 
-ESTIMATES: Final = {
-    "precision": "precision",
-    "recall": "recall",
-    "false_alarm_rate": "false-alarm rate",
-    "negative_predictive_value": "allowed events that are good",
-    "false_alarms_per_catch": "false alarms a catch",
-    "calibration": "mean probability ÷ true rate",
-    "cost_saved": "cost saved",
-}
-PLAIN_NUMBERS: Final = ("false_alarms_per_catch", "calibration")
+ESTIMATES: Final = (
+    "precision",
+    "recall",
+    "false_alarm_rate",
+    "negative_predictive_value",
+    "false_alarms_per_catch",
+    "calibration",
+    "cost_saved",
+)
 
 
 class Status(msgspec.Struct, kw_only=True):
@@ -46,7 +47,46 @@ class Status(msgspec.Struct, kw_only=True):
     advice: list[str] = []
 
 
-async def of_store(replica: Replica) -> Status:
+class Overview(msgspec.Struct):
+    detectors: dict[str, Status]
+    warnings: list[str]
+
+
+def overview(settings: Settings, names: list[str]) -> tuple[Overview, Failure | None]:
+    """With the failure to reach Kafka, if any: what Redis knows is still worth showing."""
+    found, positions = asyncio.run(_ask_redis(settings, names))
+    try:
+        with closing(Admin(settings.environment)) as admin:
+            for name, status in found.detectors.items():
+                _add_stream(status, admin, settings, name, positions[name])
+            letters = settings.topics(names[0]).dead_letters
+            if count := sum(map(len, admin.offsets([letters]).values())):
+                advice = "Their headers name the causes."
+                found.warnings.append(f"{letters} holds {count:,} records. {advice}")
+    except Failure as failure:
+        return found, failure
+    return found, None
+
+
+async def _ask_redis(
+    settings: Settings, names: list[str]
+) -> tuple[Overview, dict[str, dict[str, int]]]:
+    """With each detector's positions in its topics."""
+    statuses, positions = {}, {}
+    for name in names:
+        async with open_replica(settings, name) as replica:
+            positions[name] = await replica.store.positions()
+            if not replica.settings.shadow_of:
+                statuses[name] = await _of_store(replica)
+                continue
+            async with open_replica(settings, replica.settings.shadow_of) as live:
+                statuses[name] = await _of_shadow(live, replica)
+                positions[name] = await live.store.positions() | positions[name]
+    async with open_store(settings, names[0]) as store:
+        return Overview(statuses, await store.risks()), positions
+
+
+async def _of_store(replica: Replica) -> Status:
     store, summary = replica.store, await replica.store.summary()
     if summary is None:
         return Status(advice=["There is no model yet. Run `deciban train FILE` or `deciban run`."])
@@ -75,9 +115,9 @@ async def of_store(replica: Replica) -> Status:
     )
 
 
-async def of_shadow(live: Replica, shadow: Replica) -> Status:
+async def _of_shadow(live: Replica, shadow: Replica) -> Status:
     """Its counts are of the live detector's decisions, so only its calibration is its own."""
-    status = await of_store(shadow)
+    status = await _of_store(shadow)
     status.estimates = {key: one for key, one in status.estimates.items() if key == "calibration"}
     status.shadow, status.expected_precision = await compare(live, shadow), None
     if status.labels_learnt:
@@ -85,7 +125,7 @@ async def of_shadow(live: Replica, shadow: Replica) -> Status:
     return status
 
 
-def add_stream(
+def _add_stream(
     status: Status, admin: Admin, settings: Settings, name: str, positions: dict[str, int]
 ) -> None:
     topics = settings.topics(name)
@@ -108,33 +148,3 @@ def add_stream(
     elif not status.workers:
         pressing.append("No worker is running. Start one with `deciban run`.")
     status.advice = [*pressing, *status.advice]
-
-
-def describe(name: str, status: Status) -> str:
-    rows = {}
-    if status.workers is not None:
-        rows["workers"] = f"{status.workers}"
-        rows["lag"] = f"{status.lag:,} events and {status.label_lag:,} labels"
-    waiting = f"; {status.labels_waiting:,} wait for their events" if status.labels_waiting else ""
-    rows["labels learnt"] = f"{status.labels_learnt:,}{waiting}"
-    if status.base_rate is not None:
-        rows["base rate"] = f"{percent(status.base_rate)}, or {frequency(status.base_rate)}"
-        if status.shadow:
-            rows[f"cheaper than {status.shadow.live}"] = in_words(status.shadow)
-        else:
-            rows["precision"] = "not known yet"
-    for key, estimate in status.estimates.items():
-        value, low, high = map(figure if key in PLAIN_NUMBERS else percent, estimate.values())
-        rows[ESTIMATES[key]] = value if low == high else f"{value}  (90% sure: {low} to {high})"
-    if status.expected_precision is not None:
-        rows["precision that it expects"] = percent(status.expected_precision)
-    for events, reach in (
-        ("any event", status.journal_reach_seconds),
-        ("an alert", status.alerts_reach_seconds),
-    ):
-        if reach is not None:
-            rows[f"labels by id reach {events}"] = f"{durations.spoken(reach)} back"
-    rows["in Redis"] = f"{status.redis_bytes / 1e6:,.1f} MB"
-    width = max(map(len, rows))
-    table = (f"  {key:{width}}  {value}" for key, value in rows.items())
-    return "\n".join([name, *table, *(f"  → {line}" for line in status.advice)])

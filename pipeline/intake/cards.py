@@ -84,6 +84,11 @@ def mask_cards(text: str, key: bytes | None) -> str:
     return "".join([*pieces, text[done:]]) if pieces else text
 
 
+def hide_cards(text: str) -> str:
+    """For showing a text where the model's key is not at hand."""
+    return without_digests(mask_cards(text, b"").encode(errors="replace")).decode()
+
+
 def without_digests(output: bytes) -> bytes:
     """For output made under a key that is no secret, whose digests could be searched through."""
     digests = set(re.findall(b"card-(%b)-" % _DIGEST, output))

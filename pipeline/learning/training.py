@@ -1,24 +1,20 @@
 """Teaches the stored model from a file of labelled history."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from typing import Final
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from pipeline.backtest.ordering import joined, some_rows
 from pipeline.detector.replay import Replay, Taught
 from pipeline.intake.batches import NO_LABEL, Label, Rows
+from pipeline.intake.files.regrouping import some_rows
 from pipeline.learning.learner import Draft, Learner, Told
 from pipeline.learning.lease import as_learner
+from pipeline.learning.portions import portions
 from pipeline.replica.replica import Replica
 from scoring import ragged
 from scoring.hashing import hash_strings
 from scoring.lessons import TRAINED
-
-ROWS_A_COMMIT: Final = 32_768
-TEXT_BYTES_A_COMMIT: Final = 2_000_000
-COMMITS_ORDERED_TOGETHER: Final = 16
 
 
 async def train(
@@ -32,7 +28,7 @@ async def train(
     async with as_learner(replica) as learner:
         await learner.follow()
         replay = Replay(await replica.refresh(), training=True)
-        for rows in _parts(read(replay.detector.card_key)):
+        for rows in portions(read(replay.detector.card_key)):
             # A model taught as if labels came at once would lean on ones that live events lack.
             replay.delay = delay if rows.timed else 0.0
             outcomes += await _train_rows(learner, replay, rows)
@@ -108,34 +104,3 @@ async def _relabel(learner: Learner, rows: Rows) -> Counter[str]:
         await learner.teach(draft, told, rows.events)
         await learner.commit(draft)
     return draft.outcomes
-
-
-def _parts(stretches: Iterable[Rows]) -> Iterator[Rows]:
-    """The rows in the order to learn them, in pieces that Redis takes without a long pause."""
-    held: list[Rows] = []
-    for rows in stretches:
-        held.append(rows)
-        if sum(map(_commits, held)) > COMMITS_ORDERED_TOGETHER:
-            yield from _ordered(joined(held))
-            held = []
-    if held:
-        yield from _ordered(joined(held))
-
-
-def _ordered(rows: Rows) -> Iterator[Rows]:
-    # Exports often come newest first; with no times, all good rows often come before all bad.
-    times = rows.events.times
-    order = (
-        times.argsort(kind="stable")
-        if rows.timed
-        else np.random.default_rng(0).permutation(len(times))
-    )
-    return (
-        some_rows(rows, part)
-        for part in np.array_split(order, int(_commits(rows)) + 1)
-        if len(part)
-    )
-
-
-def _commits(rows: Rows) -> float:
-    return len(rows.events) / ROWS_A_COMMIT + len(rows.events.texts.data) / TEXT_BYTES_A_COMMIT

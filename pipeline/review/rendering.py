@@ -3,19 +3,19 @@
 import base64
 import hashlib
 from http import HTTPStatus
-from importlib.resources import files
 from typing import Final
 
-import jinja2
 from aiohttp import web
 from markupsafe import Markup
 
-from pipeline.phrases import frequency, percent
+from pipeline.pages.templates import templates_in
+from pipeline.phrases import frequency
 
-_STYLE, _SCRIPT = (
-    (files("pipeline.review") / "templates" / name).read_text(encoding="utf-8")
-    for name in ("review.css", "review.js")
+_templates: Final = templates_in("pipeline.review", "templates")
+_STYLE: Final = "".join(
+    _templates.get_template(css).render() for css in ("palette.css", "review.css")
 )
+_SCRIPT: Final = _templates.get_template("review.js").render()
 
 
 def _source(text: str) -> str:
@@ -32,17 +32,8 @@ _HEADERS: Final = {
     "X-Content-Type-Options": "nosniff",
 }
 
-_templates: Final = jinja2.Environment(
-    loader=jinja2.PackageLoader("pipeline.review"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    auto_reload=False,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
 _templates.globals |= {"style": Markup(_STYLE), "script": Markup(_SCRIPT)}
 _templates.filters |= {
-    "percent": percent,
     "frequency": frequency,
     "signed": lambda decibans: f"{decibans:+.1f}".replace("-", "−"),
     "money": "{:,.2f}".format,

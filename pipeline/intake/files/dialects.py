@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any, Final
 
 from pipeline.errors import BadInput
+from pipeline.intake.cards import hide_cards
 from pipeline.intake.files.options import FileOptions
 from pipeline.intake.verdicts import is_bad
 
@@ -80,7 +81,7 @@ def column_names(header: Sequence[str]) -> tuple[str, ...]:
     for name in names:
         if names.count(name) > 1:
             raise BadInput(
-                f"two columns are named {name[:40]!r}; rename one, or add --no-header if the"
-                " first row holds values"
+                f"two columns are named {hide_cards(name)[:40]!r}; rename one, or add --no-header"
+                " if the first row holds values"
             )
     return tuple(names)

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from pipeline.intake.batches import BAD, GOOD, NO_LABEL
-from pipeline.intake.cards import mask_cards, without_digests
+from pipeline.intake.cards import hide_cards
 from pipeline.intake.fields import ROLES, Fields, entity_name, role_of
 from pipeline.intake.files.leaks import leak_in, separates
 from pipeline.intake.files.naming import Roles
@@ -72,7 +72,7 @@ def inspect_file(file: InputFile, roles: Roles, detector: str | None) -> Inspect
             labelled = [values[name][row] for row in known]
             leak = leak_in(labelled, bad, only_gaps=role in ("text", "subject", "email"))
         example = "" if role == "secret" else _example(file.table.sample[name])
-        columns.append(Column(mask_cards(name, b""), role, example, leak))
+        columns.append(Column(hide_cards(name), role, example, leak))
     return Inspection(
         form=file.table.form,
         detector=detector,
@@ -96,7 +96,7 @@ def _role(roles: Roles, name: str, entities: set[str]) -> str:
 
 
 def _example(sample: list[Any]) -> str:
-    text = without_digests(str(scrub(sample[0], b"")).encode()).decode() if sample else ""
+    text = hide_cards(str(scrub(sample[0], None))) if sample else ""
     return text if len(text) <= _EXAMPLE_LETTERS else f"{text[: _EXAMPLE_LETTERS - 3]}..."
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from pipeline.errors import BadInput
 from pipeline.intake import checks
 from pipeline.intake.batches import BAD, GOOD, NO_LABEL
+from pipeline.intake.cards import holds_card
 from pipeline.intake.cells import FLOAT, NULL, values_of
 from pipeline.intake.columns import Plan, Wanted, read_columns
 from pipeline.intake.faults import Unreadable
@@ -60,7 +61,8 @@ def _read_labels(stretch: Stretch, name: str, options: FileOptions, labels: Arra
     labels[:] = np.array([_code(word, options) for word in words], np.int8)[spelling_of]
     for row in np.flatnonzero(labels == _UNKNOWN).tolist():
         word = str(words[spelling_of[row]]).strip()
-        shown = repr(word) if len(word) <= _SHOWN_LETTERS and not word.isdigit() else "VALUE"
+        is_word = len(word) <= _SHOWN_LETTERS and not (word.isdigit() or holds_card(word))
+        shown = repr(word) if is_word else "VALUE"
         advice = f"add --bad-label {shown} or --good-label {shown}"
         fault = Unreadable("bad_label", f"{name!r} is not one of {SPELLINGS}; {advice}")
         stretch.faults.setdefault(row, fault)

@@ -8,7 +8,7 @@ from typing import Any, Final
 import msgspec
 
 from pipeline.errors import BadInput
-from pipeline.intake.cards import mask_cards
+from pipeline.intake.cards import hide_cards
 from pipeline.intake.fields import LABEL_FIELDS, ROLES, Fields
 from pipeline.intake.verdicts import is_bad
 
@@ -82,7 +82,7 @@ def assign_roles(sample: Sample, mapping: Sequence[tuple[str, str]], settings: F
 
 def listed(sample: Sample) -> str:
     """The column names, fit for a message. In a file with no header they are values."""
-    names = [repr(mask_cards(name, b"")[:40]) for name in sample]
+    names = [repr(hide_cards(name)[:40]) for name in sample]
     return ", ".join(names[:_MOST_LISTED]) + (", ..." if len(names) > _MOST_LISTED else "")
 
 
@@ -108,7 +108,9 @@ def _find(sample: Sample, column: str) -> str:
     if column in sample or len(alike) == 1:
         return column if column in sample else alike[0]
     close = difflib.get_close_matches(column, list(sample), n=1)
-    advice = f"did you mean {close[0]!r}?" if close else f"the columns are {listed(sample)}"
+    advice = (
+        f"did you mean {hide_cards(close[0])!r}?" if close else f"the columns are {listed(sample)}"
+    )
     raise BadInput(f"--map: there is no column {column!r}; {advice}")
 
 

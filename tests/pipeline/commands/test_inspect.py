@@ -65,3 +65,8 @@ def test_a_detectors_own_paths_pick_it(inspect):
 
 def test_a_file_that_fits_no_detector_still_shows_its_fields(inspect):
     assert "--map text=NAME" in inspect([{"colour": "red"}])
+
+
+def test_a_card_number_that_is_taken_for_a_name_shows_no_digest_to_search(inspect):
+    found = inspect([{"amount": 1, "4111111111111111": "a"}], "--json")
+    assert found["columns"][1]["name"] == "card-hidden-1111"

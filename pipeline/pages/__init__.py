@@ -1,0 +1,1 @@
+"""What the backtest's report and the review page share: their colours, and safe templates."""
