@@ -39,6 +39,12 @@ def _ask_each(
     return answers
 
 
+def _shown(name: str) -> str:
+    from pipeline.intake.cards import hide_cards
+
+    return repr(hide_cards(name))
+
+
 @click.command()
 @click.argument("event_id", metavar="ID")
 @terminal.detector_option
@@ -50,7 +56,7 @@ def explain(event_id: str, detector: str | None, as_json: bool) -> None:
     found = _ask_each(detector, lambda replica: cases.explain(replica, event_id))
     if not found:
         raise Failure(
-            f"no event {event_id!r} is in the journal; `status` shows how far back it goes"
+            f"no event {_shown(event_id)} is in the journal; `status` shows how far back it goes"
         )
     first, *others = found.values()
     if others:
@@ -84,7 +90,7 @@ def user(name: str, detector: str | None, as_json: bool) -> None:
 
     beliefs = _ask_each(detector, ask)
     if not beliefs:
-        raise Failure(f"nothing is known of the user {name!r}")
+        raise Failure(f"nothing is known of the user {_shown(name)}")
     if as_json:
         terminal.echo_json({"detectors": beliefs})
         return
@@ -120,4 +126,4 @@ def forget(name: str, detector: str | None, as_json: bool) -> None:
         terminal.echo_json({"rows_erased": erased})
         return
     for of, rows in erased.items():
-        click.echo(f"{of} has forgotten {terminal.printable(name)}, and erased {rows:,} rows.")
+        click.echo(f"{of} has forgotten {_shown(name)}, and erased {rows:,} rows.")

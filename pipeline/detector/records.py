@@ -19,6 +19,7 @@ from scoring.reasons import likely_kinds, strongest
 
 MOST_REASONS: Final = 6  # pieces of evidence, besides the prior, the rules and the remainder
 DIGITS: Final = 4
+REMAINDER: Final = "other evidence"
 _PARTS: Final = 10.0**DIGITS
 _HUNDREDTHS: Final = 100 * DECIBANS_PER_NAT
 
@@ -127,7 +128,7 @@ def reasons_of(
                 reasons.append(_reason(one.name, float(one.log_odds[row])))
                 named += reasons[-1].decibans
         rest = totals[row] * DECIBANS_PER_NAT - named
-        reasons.append(Reason("other evidence", round(rest * _PARTS) / _PARTS))
+        reasons.append(Reason(REMAINDER, round(rest * _PARTS) / _PARTS))
         explained.append(reasons)
     return explained
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from pipeline.detector.detector import Adjustment, Detector
-from pipeline.detector.records import Reason, ScoreRecord, plain_records, reasons_of
+from pipeline.detector.records import REMAINDER, Reason, ScoreRecord, plain_records, reasons_of
 from pipeline.intake.cards import mask_cards
 from pipeline.intake.names import stored_name
 from pipeline.phrases import percent
@@ -62,9 +62,11 @@ def _explanation(detector: Detector, event: journal.Journalled) -> Explanation:
     (record,) = plain_records(detector.name, facts, event.ids, event.users)
     outside = Adjustment("rules and Bayes factors", facts["adjustment"] != 0, facts["adjustment"])
     (record.reasons,) = reasons_of(detector, event.cases, [outside], MOST_REASONS)
-    return Explanation(
-        record, text, exact=bool(record.model == detector.model.learnt.label_count[0])
-    )
+    exact = bool(record.model == detector.model.learnt.label_count[0])
+    if not exact and record.reasons[-1].name == REMAINDER:
+        rest = record.reasons[-1].decibans
+        record.reasons[-1] = Reason(f"{REMAINDER}, less what was learnt since", rest)
+    return Explanation(record, text, exact)
 
 
 def belief_in(detector: Detector, user: str) -> Belief | None:
