@@ -57,7 +57,9 @@ services:
     image: redis:7.4-alpine
     restart: unless-stopped
     # Redis holds the model: it must outlive a restart and never be evicted.
-    command: [redis-server, --appendonly, "yes", --rdbcompression, "no", --maxmemory-policy, noeviction]
+    command: >-
+      redis-server --appendonly yes --maxmemory-policy noeviction
+      --aof-use-rdb-preamble no --rdbcompression no
     ports: ["127.0.0.1:6379:6379"]
     volumes: ["redis:/data"]
     healthcheck:

@@ -24,29 +24,30 @@ SAMPLED_WORDS: Final = 3
 
 FACT: Final = np.dtype(
     [
-        ("id", "u8"),  # hashed
         ("time", "f8"),
         ("amount", "f8"),  # NaN where there is none
         ("currency", "u4"),  # hashed
-        ("model", "u4"),  # how many labels the model had learnt
         # The terms of the score, in natural log-odds: it is prior + evidence + adjustment.
         ("prior", "f4"),
         ("evidence", "f4"),  # the bias, the text and the history
         ("adjustment", "f4"),  # rules, and a Bayes factor that came with the event
-        ("threshold", "f4"),  # the probability above which it would not be allowed
-        ("chance", "f4"),  # of being put before a reviewer: 1 for an alert
         ("doubt", "f4"),  # how far the model's evidence may have been off
         ("period", "u4"),  # in which its outcome is counted
-        ("skew", "f4"),  # added to a time that strays from the stream's, for histories
         ("novelty", "i2"),  # how surprising its words were
         ("words", "u2", (SAMPLED_WORDS,)),  # hashed; they keep the traffic's vocabulary
-        ("size", "i1"),  # the amount against its currency's others
-        ("oddness", "u1"),  # how rare so high an amount is
-        ("message", "u1"),  # it has text and no amount
         ("origin", "u1"),
-        ("forced", "i1"),  # a decision that a rule or a list imposes
         ("decision", "u1"),
         ("audited", "u1"),
+        ("message", "u1"),  # it has text and no amount
+        # Replicas follow a case by the fields above. The log leaves out the rest.
+        ("model", "u4"),  # how many labels the model had learnt
+        ("id", "u8"),  # hashed
+        ("threshold", "f4"),  # the probability above which it would not be allowed
+        ("chance", "f4"),  # of being put before a reviewer: 1 for an alert
+        ("skew", "f4"),  # added to a time that strays from the stream's, for histories
+        ("size", "i1"),  # the amount against its currency's others
+        ("oddness", "u1"),  # how rare so high an amount is
+        ("forced", "i1"),  # a decision that a rule or a list imposes
         # In a shadow, `decision` is what was done, and these are what each detector would do.
         ("paired", "u1"),
         ("live_choice", "u1"),

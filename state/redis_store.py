@@ -2,16 +2,17 @@
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Iterable, Sequence
 from functools import cache
 from importlib.resources import files
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Final
 
 import msgspec
 from redis.commands.core import AsyncScript
 
 from state import connection
+from state.cargo import Cargo, parts_of
 from state.errors import Damaged, Refused
 from state.store import (
     ENTRY_WEIGHT,
@@ -29,13 +30,10 @@ from state.store import (
     Summary,
 )
 
-PART_BYTES: Final = 1_000_000
-LONG_ROWS: Final = PAGE_BYTES // 4
-REPLY_BYTES: Final = 8_000_000
-STAGED_A_TRIP: Final = 16
-CHUNKS_A_TRIP: Final = 8
+REPLY_BYTES: Final = 16_000_000
+STAGED_A_TRIP: Final = 32  # a pipeline holds several copies of what it sends
 STAGED_SECONDS: Final = 30  # from its last chunk: what a writer that died leaves soon goes
-MORE, LAST = b"+", b"."
+CHUNKS_A_TRIP: Final = 8
 
 
 class RedisStore:
@@ -77,26 +75,24 @@ class RedisStore:
         raise connection.damaged(self.address, "its snapshot is gone")
 
     async def read_log(self, after: Mark) -> Stretch:
-        stamp, parts, left = await self._run(
+        stamp, elements, left = await self._run(
             "read_log", after=after, reply_bytes=REPLY_BYTES, entry_weight=ENTRY_WEIGHT
         )
-        end = Mark(after.sequence + len(parts), stamp.decode())
-        return Stretch(list(_join(parts)), end, more=left > 0)
+        entries = await self._entries_of(elements)
+        return Stretch(entries, Mark(after.sequence + len(entries), stamp.decode()), more=left > 0)
 
     async def commit(self, commit: Commit) -> Mark | None:
-        parts = [part for entry in commit.entries for part in _split(entry)]
         waiting = {name: label for name, label in commit.waiting.items() if label is not None}
-        stamp = secrets.token_hex(6)
-        pieces, blobs = await self._stage_pieces(commit.pieces)
-        head = await self._run(
+        stamp, cargo = secrets.token_hex(6), Cargo()
+        entries = [*map(cargo.add_entry, commit.entries)]
+        pieces = [*map(cargo.add_piece, commit.pieces)]
+        cargo.blobs += *commit.outbox.values(), *waiting.values()
+        head = await self._run_with(
             "commit",
-            *parts,
-            *blobs,
-            *commit.outbox.values(),
-            *waiting.values(),
+            cargo,
             seen=commit.seen,
             stamp=stamp,
-            parts=len(parts),
+            entries=entries,
             weight=sum(len(entry) + ENTRY_WEIGHT for entry in commit.entries),
             pieces=pieces,
             page_bytes=PAGE_BYTES,
@@ -118,7 +114,7 @@ class RedisStore:
         )
         if head != commit.seen.sequence:
             return None
-        return Mark(head + len(parts), stamp) if parts else commit.seen
+        return Mark(head + len(entries), stamp) if entries else commit.seen
 
     async def stage(self, chunks: Iterable[bytes]) -> Snapshot:
         name, count, size = secrets.token_hex(6), 0, 0
@@ -215,10 +211,11 @@ class RedisStore:
     async def _install(
         self, snapshot: Snapshot, emptied: Sequence[str], pieces: Sequence[Piece], only_if_new: bool
     ) -> None:
-        described, blobs = await self._stage_pieces(pieces)
-        await self._run(
+        cargo = Cargo()
+        described = [*map(cargo.add_piece, pieces)]
+        await self._run_with(
             "install",
-            *blobs,
+            cargo,
             snapshot=snapshot,
             stamp=secrets.token_hex(6),
             format=FORMAT,
@@ -232,22 +229,16 @@ class RedisStore:
         request = {"lease": lease, "holder": holder, "milliseconds": int(seconds * 1000)}
         return bool(await self._run("lease", when=when, **request))
 
-    async def _stage_pieces(self, pieces: Sequence[Piece]) -> tuple[list[object], list[Blob]]:
-        """The pieces as a script takes them. Long rows go ahead, and the script only renames."""
-        described, blobs, ahead = list[object](), list[Blob](), list[tuple[str, Blob]]()
-        for shelf, entries, rows in pieces:
-            staged = f"{self._base}staged:{secrets.token_hex(6)}" if len(rows) > LONG_ROWS else ""
-            described.append({"shelf": shelf, "staged": staged})
-            blobs += entries, b"" if staged else rows
-            if staged:
-                ahead.append((staged, rows))
-        # A few at a time: a pipeline holds several copies of what it sends.
-        for start in range(0, len(ahead), STAGED_A_TRIP):
-            async with self._client.pipeline(transaction=False) as together:
-                for key, rows in ahead[start : start + STAGED_A_TRIP]:
-                    together.set(key, rows, ex=STAGED_SECONDS)
-                await self._ask(together.execute())
-        return described, blobs
+    async def _entries_of(self, elements: Sequence[bytes]) -> list[bytes]:
+        keys = [[self._base + key for key in parts_of(element)] for element in elements]
+        parts = await self._ask(self._client.mget([*chain(*keys)])) if any(keys) else []
+        if None in parts:
+            raise Refused("the log was trimmed while it was being read")
+        unjoined = iter(parts)
+        return [
+            b"".join(islice(unjoined, len(own))) if own else element[1:]
+            for element, own in zip(elements, keys, strict=True)
+        ]
 
     async def _read_hash(self, name: str) -> dict[str, bytes]:
         fields = await self._ask(self._client.hgetall(self._base + name))
@@ -258,6 +249,15 @@ class RedisStore:
         sources = [(folder / f"{part}.lua").read_text() for part in ("prelude", "shelves", name)]
         return self._client.register_script("\n".join(sources))
 
+    async def _run_with(self, script: str, cargo: Cargo, **request: object) -> Any:
+        unsent = iter(cargo.ahead.items())
+        while trip := [*islice(unsent, STAGED_A_TRIP)]:
+            async with self._client.pipeline(transaction=False) as together:
+                for key, value in trip:
+                    together.set(self._base + key, value, ex=STAGED_SECONDS)
+                await self._ask(together.execute())
+        return await self._run(script, *cargo.blobs, ahead=[*cargo.ahead], **request)
+
     async def _run(self, script: str, /, *blobs: Blob, **request: object) -> Any:
         arguments = [msgspec.json.encode(request), *blobs]
         return await self._ask(self._script(script)([self._meta], arguments))
@@ -266,18 +266,3 @@ class RedisStore:
         with connection.plain_errors(self.address):
             async with asyncio.timeout(connection.TIMEOUT_SECONDS):
                 return await reply
-
-
-def _split(entry: bytes) -> Iterator[bytes]:
-    for start in range(0, max(len(entry), 1), PART_BYTES):
-        stop = start + PART_BYTES
-        yield (MORE if stop < len(entry) else LAST) + memoryview(entry)[start:stop]
-
-
-def _join(parts: Sequence[bytes]) -> Iterator[bytes]:
-    pending = []
-    for part in parts:
-        pending.append(memoryview(part)[1:])
-        if part.startswith(LAST):
-            yield b"".join(pending)
-            pending.clear()

@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from pipeline.agents.outputs import outputs_of
+from pipeline.agents.reader import Reader
 from pipeline.detector.detector import Detector, Scored
 from pipeline.intake.batches import Events, Rejection
-from pipeline.intake.syntax import Record
 from pipeline.metrics import Meters
 from pipeline.replica.entries import activity_of
 from pipeline.replica.replica import Replica
@@ -22,17 +21,6 @@ from scoring.cases import DECISIONS, own_decisions
 from state.store import Move, Store
 
 
-class _Decoded(NamedTuple):
-    events: Events
-    source: Source
-    card_key: bytes  # an imported model may bring another
-
-
-def _decoded(detector: Detector, values: Sequence[Record], batch: Batch) -> _Decoded:
-    events, rejections = detector.decoder.decode(values, batch)
-    return _Decoded(events, Source(values, batch, rejections), detector.card_key)
-
-
 class Station:
     def __init__(
         self, name: str, settings: Settings, store: Store, publish: Publish, meters: Meters
@@ -42,41 +30,21 @@ class Station:
         self.replica = Replica(name, self.settings, store)
         self.courier = Courier(store, publish)
         self.shadows: Sequence[Shadow] = ()
-        self._ahead: _Decoded | None = None
-        self._unwrapper = None
-        if self.settings.format == "registry":
-            from pipeline.intake.registry import SchemaRegistry
-            from pipeline.intake.wire import Unwrapper
-
-            registry = SchemaRegistry(settings.environment.schema_registry)
-            self._unwrapper = Unwrapper(registry, self.settings.fields)
+        self.reader = Reader(self.replica, settings.environment.schema_registry)
 
     async def take(self, batch: Batch, moves: Sequence[Move]) -> None:
         """A batch from the stream. Bad records become dead letters, and the rest go on."""
+        records = await self.reader.records(batch)
         if not moves:
             return
-        ahead = self._ahead if self._ahead and self._ahead.source.origin is batch else None
-        if self._unwrapper and not ahead:
-            await self._unwrapper.fetch_schemas(batch.values)
-        values = ahead.source.records if ahead else self._values(batch)
         async with self.replica.held(fresh=True) as detector:
-            if ahead is None or ahead.card_key != detector.card_key:
-                ahead = _decoded(detector, values, batch)
-            key, verbatim = detector.card_key, self.settings.fields.verbatim
+            events, source, key = self.reader.decode(detector, records, batch)
+            verbatim = self.settings.fields.verbatim
             refused = [
-                (censored(batch.record(one.index), key, verbatim, values[one.index]), one)
-                for one in ahead.source.rejections
+                (censored(batch.record(one.index), key, verbatim, records[one.index]), one)
+                for one in source.rejections
             ]
-            await self.score(detector, ahead.events, moves, refused, source=ahead.source)
-
-    def read_ahead(self, batch: Batch) -> None:
-        """Decode a batch before its turn."""
-        detector = self.replica.detector
-        if detector and not (self._unwrapper and self._unwrapper.unknown(batch.values)):
-            self._ahead = _decoded(detector, self._values(batch), batch)
-
-    def _values(self, batch: Batch) -> Sequence[Record]:
-        return self._unwrapper.unwrap(batch.values) if self._unwrapper else batch.values
+            await self.score(detector, events, moves, refused, source=source)
 
     async def score(
         self,
@@ -91,7 +59,7 @@ class Station:
         started = time.perf_counter()
 
         # 1. Score. Until the commit only this replica has changed, and a failure discards it.
-        scored = detector.score(events)
+        scored = await self.reader.score(detector, events)
         choices = scored.cases.facts["decision"].copy()
         if source:
             for shadow in self.shadows:

@@ -115,9 +115,7 @@ def _check_records(
     raw = [record.value for record in records]
     values: list[Record] = [*raw]
     if registry and detector.format == "registry":
-        unwrapper = Unwrapper(registry, detector.fields)
-        asyncio.run(unwrapper.fetch_schemas(raw))
-        values = unwrapper.unwrap(raw)
+        values = asyncio.run(Unwrapper(registry, detector.fields).unwrap(raw))
     samples = checkup.samples[name] = samples_of(detector.fields, records, values)
     if unreadable := sum(sample.problem is not None for sample in samples):
         level: Level = "problem" if unreadable == len(samples) else "warning"

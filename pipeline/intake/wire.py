@@ -31,32 +31,28 @@ class Unwrapper:
     def __init__(self, registry: SchemaRegistry, fields: Fields) -> None:
         self._registry, self._fields = registry, fields
         self._readers: dict[bytes, Reader] = {}
-        self._refused: dict[bytes, Unreadable] = {}
 
-    def unknown(self, values: Sequence[bytes | None]) -> set[bytes]:
-        """The headers whose schemas have to be fetched before these can be unwrapped."""
-        return {*filter(None, map(_header_of, values))} - self._readers.keys()
-
-    async def fetch_schemas(self, values: Sequence[bytes | None]) -> None:
+    async def unwrap(self, values: Sequence[bytes | None]) -> list[Record]:
         """Raises `Failure` while the registry is away: try the same batch again later."""
+        headers = [*map(_header_of, values)]
+        readers = {header: await self._reader_for(header) for header in {*headers} if header}
+        return [
+            readers[header](value[_HEADER_BYTES:]) if header and value else value
+            for header, value in zip(headers, values, strict=True)
+        ]
+
+    async def _reader_for(self, header: bytes) -> Reader:
+        if reader := self._readers.get(header):
+            return reader
+        try:
+            reader = await asyncio.to_thread(self._fetch_reader, int.from_bytes(header))
+        except Unreadable as fault:
+            refusal = fault  # for this batch only: the schema may yet appear
+            return lambda _: refusal
         if len(self._readers) >= _MOST_SCHEMAS:
             self._readers.clear()
-        self._refused = {}  # for one batch only: the schema may yet appear
-        for header in self.unknown(values):
-            try:
-                schema_id = int.from_bytes(header)
-                self._readers[header] = await asyncio.to_thread(self._fetch_reader, schema_id)
-            except Unreadable as fault:
-                self._refused[header] = fault
-
-    def unwrap(self, values: Sequence[bytes | None]) -> list[Record]:
-        """Call it after `fetch_schemas`, or where no header is `unknown`."""
-        return [*map(self._unwrapped, values)]
-
-    def _unwrapped(self, value: bytes | None) -> Record:
-        if not (value and (header := _header_of(value))):
-            return value
-        return self._refused.get(header) or self._readers[header](value[_HEADER_BYTES:])
+        self._readers[header] = reader
+        return reader
 
     def _fetch_reader(self, schema_id: int) -> Reader:
         registered = self._registry.by_id(schema_id)

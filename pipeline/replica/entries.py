@@ -1,6 +1,7 @@
 """What the log holds, and what each entry does to a replica."""
 
-from typing import Final
+from functools import cache
+from typing import Any, Final
 
 import msgspec
 import numpy as np
@@ -12,10 +13,10 @@ from pipeline.replica.patches import Patch
 from scoring import engine
 from scoring.cases import FACT, MENTION
 from scoring.history.entities import forget_activity, forget_reputation
-from scoring.ragged import Ragged, lengths_of, offsets_of
+from scoring.ragged import Array, Ragged, lengths_of, offsets_of
 
-# Every replica works out a mention's readings for itself.
-LOGGED_MENTION: Final = np.dtype([(name, MENTION[name]) for name in ("key", "field", "kind")])
+# The log has each record up to this field. Every replica works out the readings for itself.
+_FIRST_UNLOGGED: Final = {FACT: "model", MENTION: "readings"}
 
 
 class Activity(msgspec.Struct, frozen=True, array_like=True, tag=0):
@@ -44,13 +45,12 @@ decode: Final = msgspec.msgpack.Decoder(Entry).decode
 
 
 def activity_of(scored: Scored) -> Activity:
-    cases = scored.cases
-    logged = np.empty(len(cases.mentions.data), LOGGED_MENTION)
-    for name in LOGGED_MENTION.names or ():
-        logged[name] = cases.mentions.data[name]
-    counts = lengths_of(cases.mentions).astype("<u2")
+    facts, mentions, _, _ = scored.cases
     return Activity(
-        cases.facts.tobytes(), counts.tobytes(), logged.tobytes(), list(scored.events.entities)
+        _logged(facts),
+        lengths_of(mentions).astype("<u2").tobytes(),
+        _logged(mentions.data),
+        list(scored.events.entities),
     )
 
 
@@ -59,12 +59,9 @@ def apply(detector: Detector, entry: Entry) -> None:
     match entry:
         case Activity():
             detector.learn_field_names(entry.field_names)
-            logged = np.frombuffer(entry.mentions, LOGGED_MENTION)
+            facts = _restored(entry.facts, FACT)
             offsets = offsets_of(np.frombuffer(entry.mention_counts, "<u2"))
-            mentions = Ragged(np.zeros(len(logged), MENTION), offsets)
-            for name in LOGGED_MENTION.names or ():
-                mentions.data[name] = logged[name]
-            facts = np.frombuffer(bytearray(entry.facts), FACT)
+            mentions = Ragged(_restored(entry.mentions, MENTION), offsets)
             engine.follow(model, facts, mentions, engine.new_undo(mentions))
         case Learning():
             patches.apply(model, entry.patches)
@@ -72,3 +69,22 @@ def apply(detector: Detector, entry: Entry) -> None:
         case Forgetting():
             forget_activity(model.live.activity, np.uint64(entry.key))
             forget_reputation(model.learnt.reputations, np.uint64(entry.key))
+
+
+def _logged(records: Array) -> bytes:
+    return records.view(_logged_part(records.dtype))["logged"].tobytes()
+
+
+def _restored(logged: bytes, dtype: np.dtype[Any]) -> Array:
+    part = _logged_part(dtype)
+    heads = np.frombuffer(logged, part["logged"])
+    records = np.zeros(len(heads), dtype)
+    records.view(part)["logged"] = heads
+    return records
+
+
+@cache
+def _logged_part(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The same record, as one opaque field. numpy is slow to copy many small ones."""
+    size = dict(dtype.fields or ())[_FIRST_UNLOGGED[dtype]][1]
+    return np.dtype({"names": ["logged"], "formats": [f"V{size}"], "itemsize": dtype.itemsize})

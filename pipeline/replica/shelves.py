@@ -112,5 +112,5 @@ async def search(
 
 
 def is_kept(stored: bytes) -> bool:
-    """False for a row that has left its shelf, or was erased. A row never starts with zeros."""
-    return any(stored[:4])
+    """False for a row that has left its shelf, or was erased. A row never starts with a zero."""
+    return any(stored[:1])

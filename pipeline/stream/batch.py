@@ -11,7 +11,8 @@ import msgspec
 from pipeline.intake.batches import Rejection
 
 ERROR_HEADERS: Final = "__connect.errors."
-LARGE_BATCH: Final = 2048  # a sign that there is a backlog
+MANY_RECORDS: Final = 2048
+MANY_BYTES: Final = 500_000
 
 
 class Message(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -53,6 +54,11 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self._records)
+
+    @property
+    def is_large(self) -> bool:
+        """A sign that there is a backlog."""
+        return len(self) >= MANY_RECORDS or sum(map(len, filter(None, self.values))) >= MANY_BYTES
 
     def record(self, index: int) -> Incoming:
         place, one = self._places[bisect_right(self._bounds, index)], self._records[index]

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import suppress
 from typing import Any, Final, NamedTuple
 
@@ -12,7 +12,7 @@ from pipeline import durations
 from pipeline.errors import Interrupted
 from pipeline.replica.replica import Replica
 from pipeline.stream.admin import TOPIC_ID
-from pipeline.stream.batch import LARGE_BATCH, Batch
+from pipeline.stream.batch import Batch
 from pipeline.stream.cluster import Cluster
 from pipeline.stream.connection import hang_up, kafka_failure, kafka_options
 from pipeline.stream.courier import Courier
@@ -22,9 +22,10 @@ from state.store import Claim, Move
 
 POLL_MS: Final = 100
 CHECKPOINT_SECONDS: Final = 0.1
-HEAD_START_SECONDS: Final = 0.003  # for a commit to get under way
 WAIT_SECONDS: Final = 5.0  # for a checkpoint or a goodbye
 log = logging.getLogger("deciban")
+
+ReadAhead = Callable[[Callable[[], Awaitable[Batch]]], Coroutine[Any, Any, Batch]]
 
 
 class Subscription(NamedTuple):
@@ -44,11 +45,11 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
         replica: Replica,
         courier: Courier,
         agent: Callable[[Batch, list[Move]], Awaitable[None]],
-        prepare: Callable[[Batch], object] | None = None,
+        read_ahead: ReadAhead | None = None,
     ) -> None:
         self._subscription, self._cluster = subscription, cluster
         self._replica, self._courier = replica, courier
-        self._agent, self._prepare = agent, prepare
+        self._agent, self._read_ahead = agent, read_ahead
         self._layouts = cluster.layouts(subscription.topics)
         self._claims: dict[Any, Claim] = {}
         self._committed: dict[Any, int] = {}
@@ -142,7 +143,9 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
             return None
         ends = batch.ends or await self._gaps()
         moves = [Move(_name(place), self._claims[place], end) for place, end in ends.items()]
-        upcoming = asyncio.create_task(self._read_ahead()) if len(batch) >= LARGE_BATCH else None
+        upcoming = None
+        if self._read_ahead and batch.is_large:
+            upcoming = asyncio.create_task(self._read_ahead(self._next_batch))
         try:
             await self._agent(batch, moves)
         except BaseException:
@@ -156,15 +159,6 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
     async def _next_batch(self) -> Batch:
         await self._courier.room()
         return Batch(await self._fetch())
-
-    async def _read_ahead(self) -> Batch:
-        # The agent scores without a pause, so the first sleep ends as it starts on its commit.
-        for _ in range(2):
-            await asyncio.sleep(HEAD_START_SECONDS)
-        batch = await self._next_batch()
-        if self._prepare:
-            self._prepare(batch)
-        return batch
 
     async def _fetch(self) -> Any:
         try:

@@ -14,8 +14,8 @@ from typing import Any, Final, NamedTuple
 from aiokafka.consumer import fetcher
 
 RUN_RECORDS: Final = 2048  # a run ends with the Kafka batch that reaches either of these
-RUN_BYTES: Final = 1_000_000
-RUNS_A_BATCH: Final = 8
+RUN_BYTES: Final = 500_000
+RUNS_A_BATCH: Final = 16
 _value_of: Final = attrgetter("value")
 
 

@@ -10,9 +10,9 @@ from typing import Final
 from pipeline.agents.app import Agents, Take
 from pipeline.agents.station import Station
 from pipeline.agents.tutor import Tutor
-from pipeline.stream.batch import LARGE_BATCH, Batch
+from pipeline.stream.batch import Batch
 from pipeline.stream.cluster import Cluster
-from pipeline.stream.feed import Feed, Subscription
+from pipeline.stream.feed import Feed, ReadAhead, Subscription
 from pipeline.stream.traces import has_run, wiped
 from pipeline.worker.health import Health, log
 from pipeline.worker.tenure import Tenure, tenure_if_free
@@ -106,7 +106,7 @@ class Crew:
         group = self._cluster.settings.events_group(station.name)
         latest = station.settings.start == "latest"
         subscription = Subscription(station.topics.events, group, True, latest)
-        self.events = self._feed(subscription, agents.scorer(station), station.read_ahead)
+        self.events = self._feed(subscription, agents.scorer(station), station.reader.read_ahead)
         try:
             await self.events.run(self._health.stopping)
         finally:
@@ -125,7 +125,7 @@ class Crew:
                 async def take(batch: Batch, moves: Sequence[Move]) -> None:
                     await learn(batch, moves)
                     self._health.mend(f"{station.name} learner")
-                    if 0 < len(batch) < LARGE_BATCH:
+                    if len(batch) and not batch.is_large:
                         await asyncio.sleep(LABEL_LINGER_SECONDS)
 
                 group = self._cluster.settings.labels_group(station.name)
@@ -157,8 +157,6 @@ class Crew:
         await asyncio.sleep(TRIM_DELAY_SECONDS)
         await self.store.trim_log()
 
-    def _feed(
-        self, subscription: Subscription, take: Take, prepare: Callable[[Batch], None] | None = None
-    ) -> Feed:
+    def _feed(self, subscription: Subscription, take: Take, ahead: ReadAhead | None = None) -> Feed:
         station = self.station
-        return Feed(subscription, self._cluster, station.replica, station.courier, take, prepare)
+        return Feed(subscription, self._cluster, station.replica, station.courier, take, ahead)

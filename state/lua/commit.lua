@@ -1,7 +1,7 @@
 local failure, head = check_mark(request.seen)
 if failure then return failure end
 
-if not are_staged(request.pieces) then return refused('staged rows have expired') end
+if not is_staged() then return refused('what was staged has expired') end
 for _, move in ipairs(request.moves) do
   local held = redis.call('HMGET', meta, 'epoch:' .. move.partition, 'position:' .. move.partition)
   if held[1] ~= move.epoch then return refused(move.partition .. ' has another owner') end
@@ -14,13 +14,18 @@ end
 
 -- A full Redis refuses only a script's first write, and only one that could use memory.
 redis.call('HINCRBY', meta, 'log_weight', whole(request.weight))
-for _ = 1, request.parts do
+for at, its_parts in ipairs(request.entries) do
   redis.call('RPUSH', log, next_blob())
   redis.call('RPUSH', stamps, request.stamp)
+  for _, key in ipairs(its_parts) do
+    redis.call('PERSIST', base .. key)
+    redis.call('ZADD', parts, whole(head + at), key)
+  end
 end
-if request.parts > 0 then
-  redis.call('HSET', meta, 'head', whole(head + request.parts))
-  if request.learner ~= '' then redis.call('HSET', meta, 'taught', whole(head + request.parts)) end
+if #request.entries > 0 then
+  local last = whole(head + #request.entries)
+  redis.call('HSET', meta, 'head', last)
+  if request.learner ~= '' then redis.call('HSET', meta, 'taught', last) end
 end
 for _, piece in ipairs(request.pieces) do shelve(piece) end
 for _, move in ipairs(request.moves) do

@@ -3,7 +3,7 @@
 -- Redis never rolls a script back, so each one checks everything before its first write.
 local meta = KEYS[1]
 local base = string.sub(meta, 1, -#'meta' - 1)
-local log, stamps = base .. 'log', base .. 'stamps'
+local log, stamps, parts = base .. 'log', base .. 'stamps', base .. 'parts'
 local request = cjson.decode(ARGV[1])
 
 local blobs_taken = 1
@@ -19,7 +19,23 @@ local function number(field) return tonumber(redis.call('HGET', meta, field) or 
 -- Lua would print a large number with an exponent.
 local function whole(value) return string.format('%d', value) end
 
--- The log holds parts `trimmed + 1` to `head`. The stamps hold one more: that of part `trimmed`.
+-- Whether all that was sent ahead of the script is still there.
+local function is_staged()
+  for _, key in ipairs(request.ahead) do
+    if redis.call('EXISTS', base .. key) == 0 then return false end
+  end
+  return true
+end
+
+-- A long entry is in parts, which the log only names. `parts` has each one's place in the log.
+local function drop_parts(up_to)
+  for _, key in ipairs(redis.call('ZRANGEBYSCORE', parts, 0, whole(up_to))) do
+    redis.call('UNLINK', base .. key)
+  end
+  redis.call('ZREMRANGEBYSCORE', parts, 0, whole(up_to))
+end
+
+-- The log holds entries `trimmed + 1` to `head`. The stamps hold one more: that of `trimmed`.
 -- Returns an error if the log is not whole, or the mark is not on it; otherwise nil and the head.
 local function check_mark(mark)
   local ends = redis.call('HMGET', meta, 'trimmed', 'head')

@@ -44,32 +44,28 @@ local function page_with_room(name, size, alone)
   return redis.call('HINCRBY', meta, name .. ':last', 1), now, true
 end
 
--- Long rows are staged under a key of their own beforehand, since Lua is slow to pass them on.
-local function are_staged(pieces)
-  for _, piece in ipairs(pieces) do
-    if piece.staged ~= '' and redis.call('EXISTS', piece.staged) == 0 then return false end
-  end
-  return true
+-- A long piece is staged beforehand, under the keys <staged>rows and <staged>index.
+local function adopt(staged, key)
+  redis.call('PERSIST', staged)
+  redis.call('RENAME', staged, key)
+  return redis.call('STRLEN', key)
 end
 
 local function shelve(piece)
   local shelf, staged = piece.shelf, piece.staged ~= ''
   local name, seconds = shelf[1], shelf[4]
   local pages = base .. name .. ':pages'
-  local index, rows = next_blob(), next_blob()
-  local size = staged and redis.call('STRLEN', piece.staged) or #rows
-  local page, now, is_new = page_with_room(name, size, staged)
-  if staged then
-    redis.call('PERSIST', piece.staged)
-    redis.call('RENAME', piece.staged, base .. name .. ':rows:' .. page)
-  end
+  local rows, index = '', ''
+  if not staged then rows, index = next_blob(), next_blob() end
+  local page, now, is_new = page_with_room(name, #rows, staged)
   if is_new then
     redis.call('HSET', pages, 'time:' .. page, whole(now))
     if seconds > 0 then redis.call('HSET', meta, name .. ':seconds', whole(seconds)) end
   end
-  for _, side in ipairs({{'rows', rows, size, shelf[2]}, {'index', index, #index, shelf[3]}}) do
-    local part, bytes, added, bound = unpack(side)
+  for _, side in ipairs({{'rows', rows, shelf[2]}, {'index', index, shelf[3]}}) do
+    local part, bytes, bound = unpack(side)
     local key = base .. name .. ':' .. part .. ':' .. page
+    local added = staged and adopt(base .. piece.staged .. part, key) or #bytes
     if #bytes > 0 then redis.call('APPEND', key, bytes) end
     if is_new and seconds > 0 then redis.call('EXPIRE', key, whole(seconds + 3600)) end
     redis.call('HINCRBY', pages, part .. ':' .. page, added)

@@ -2,5 +2,5 @@ local covered = number('snapshot_sequence') - number('trimmed')
 if covered > 0 then
   redis.call('LTRIM', log, whole(covered), -1)
   redis.call('LTRIM', stamps, whole(covered), -1)
-  redis.call('HINCRBY', meta, 'trimmed', whole(covered))
+  drop_parts(redis.call('HINCRBY', meta, 'trimmed', whole(covered)))
 end

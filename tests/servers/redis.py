@@ -52,7 +52,12 @@ class Redis(Server):
         (folder / "redis.conf").write_text("\n".join(lines) + "\n")
 
     def _role(self) -> list[str]:
-        return ["appendonly yes", "rdbcompression no", 'save ""', "repl-diskless-sync-delay 0"]
+        return [
+            "appendonly yes",
+            "aof-use-rdb-preamble no",
+            'save ""',
+            "repl-diskless-sync-delay 0",
+        ]
 
     def command(self) -> list[str]:
         return [program("redis-server"), "./redis.conf"]

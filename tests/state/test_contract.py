@@ -77,7 +77,7 @@ def test_a_commit_writes_all_its_parts(store):
 
 def test_entries_come_back_whole_and_in_order_whatever_their_size(store):
     start = store.begin()
-    entries = [b"", b"+", b"a" * 1_000_000, b"b" * 1_000_001, b"c" * 9_000_000, b"."]
+    entries = [b"", b"@", b"a" * 1_000_000, b"b" * 1_000_001, b"c" * 9_000_000, b"."]
     store.commit(Commit(start, entries))
     assert store.log_after(start) == entries
 

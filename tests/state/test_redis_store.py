@@ -9,6 +9,7 @@ from tests.servers import Redis, free_port
 
 JOURNAL = Shelf("journal", 3 * PAGE_BYTES, 4000, seconds=600)
 LEDGER = Shelf("ledger", 3 * PAGE_BYTES, 1000)
+LONG_ENTRY = b"e" * 2_500_000
 PIECES = [Piece(shelf, b"i" * 400, b"r" * (PAGE_BYTES // 2)) for shelf in (JOURNAL, LEDGER)]
 
 
@@ -36,9 +37,9 @@ def load(store):
     return [store.read_index("ledger", page) for page in store.shelf_use("ledger").pages]
 
 
-@pytest.mark.parametrize("key", ["meta", "log", "stamps", "snapshot:*", "ledger:index:0"])
+@pytest.mark.parametrize("key", ["meta", "log", "stamps", "part:*", "snapshot:*", "ledger:index:0"])
 def test_a_missing_part_is_never_read_as_a_smaller_model(store, client, prefix, key):
-    store.commit(Commit(store.begin(), [b"entry"], PIECES))
+    store.commit(Commit(store.begin(), [b"entry", LONG_ENTRY], PIECES))
     load(store)
     client.delete(*client.keys(f"{prefix}:spam:{key}"))
     with pytest.raises(Damaged, match=r"has lost part of a model: .* `deciban model import`"):
@@ -63,6 +64,13 @@ def test_a_staged_snapshot_that_has_expired_is_not_published(store, client, pref
     client.delete(f"{prefix}:spam:snapshot:{staged.name}")
     with pytest.raises(Refused, match="not whole"):
         store.publish(staged, start, "a")
+
+
+def test_replacing_the_model_leaves_no_entry_of_the_old_log(store, client, prefix):
+    store.commit(Commit(store.begin(), [LONG_ENTRY]))
+    assert client.keys(f"{prefix}:spam:part:*")
+    store.replace(store.stage([b"backup"]), [], [])
+    assert not client.keys(f"{prefix}:spam:part*")
 
 
 def test_a_newer_format_is_refused_by_name(store, client, prefix):
@@ -120,7 +128,8 @@ def test_every_key_has_the_prefix_and_an_expiry_or_a_bound(store, client, prefix
         for _ in range(rounds):
             moves = [Move("in:0", store.claim("in:0"), 1)]
             seen = store.read_log(store.summary().snapshot_mark).end
-            end = store.commit(Commit(seen, [b"e" * 50_000], PIECES, moves, {"parcel": b"alerts"}))
+            entries = [b"e" * 50_000, LONG_ENTRY]
+            end = store.commit(Commit(seen, entries, PIECES, moves, {"parcel": b"alerts"}))
             store.clear_outbox(["parcel"])
             store.stage([b"abandoned"])
             store.publish(store.stage([b"snapshot"]), end, "a")
@@ -143,7 +152,7 @@ def test_a_user_with_few_rights_can_commit(tmp_path, open_store, prefix):
     with Redis(tmp_path, user="scorer", password="p@ss/word", acl=rights) as server:
         store = open_store(server.url)
         start = store.begin()
-        store.commit(Commit(start, [b"entry"], PIECES * 3))
+        store.commit(Commit(start, [b"entry", LONG_ENTRY], PIECES * 3))
         assert store.shelf_use("journal").pages.stop == 3
         assert "does not allow INFO" in store.risks()[0]
 

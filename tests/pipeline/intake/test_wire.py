@@ -74,9 +74,7 @@ def serialize(client, prefix):
 
 
 def decode(url, values):
-    unwrapper = Unwrapper(SchemaRegistry(url), FIELDS)
-    asyncio.run(unwrapper.fetch_schemas(values))
-    records = unwrapper.unwrap(values)
+    records = asyncio.run(Unwrapper(SchemaRegistry(url), FIELDS).unwrap(values))
     events, refused = EventDecoder(FIELDS, KEY).decode(records, Topic())
     return plain(events), [one.reason for one in refused]
 
@@ -186,8 +184,7 @@ async def test_the_event_loop_runs_on_while_a_schema_is_fetched():
             return Registered("{}", "JSON")
 
     unwrapper, values = Unwrapper(SlowRegistry(), FIELDS), [b"\0\0\0\0\1{}"]
-    fetching = asyncio.create_task(unwrapper.fetch_schemas(values))
+    fetching = asyncio.create_task(unwrapper.unwrap(values))
     await asyncio.to_thread(asked.wait)
     may_answer.set()
-    await fetching
-    assert unwrapper.unwrap(values) == [b"{}"]
+    assert await fetching == [b"{}"]

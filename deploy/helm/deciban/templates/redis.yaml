@@ -23,7 +23,8 @@ spec:
           command: [redis-server, /run/secrets/generated/redis.conf]
           # Redis holds the model: it must outlive a restart and never be evicted.
           args:
-            [--dir, /data, --appendonly, "yes", --rdbcompression, "no", --maxmemory-policy, noeviction,
+            [--dir, /data, --appendonly, "yes", --maxmemory-policy, noeviction,
+             --aof-use-rdb-preamble, "no", --rdbcompression, "no",
              --maxmemory, {{ .Values.redis.maxmemory | quote }}]
           ports:
             - {name: redis, containerPort: 6379}
