@@ -55,18 +55,23 @@ def values_of(cells: Cells, column: int, rows: Array | slice = slice(None)) -> l
     ]  # fmt: skip
 
 
-def cells_of(rows: Sequence[Sequence[Scalar | bytes]], columns: int) -> Cells:
-    """Lay out rows of Python values, where bytes stand for nested JSON. Short rows end in nulls.
+def pack_rows(rows: Sequence[Sequence[Scalar | bytes]]) -> bytes:
+    """Rows of Python values for `cells_of`. Bytes stand for nested JSON.
 
     MessagePack is the quickest way out of Python objects: one call turns all of them into
     tagged bytes that a kernel can walk.
     """
     try:
-        packed = _pack(rows)
+        return _pack(rows)
     except OverflowError:
-        packed = _pack([[str(v) if _is_huge(v) else v for v in row] for row in rows])
-    cells = empty_cells(columns, len(rows), len(packed) + _LONGEST_SPELLING * columns * len(rows))
-    _unpack(np.frombuffer(packed, np.uint8), *cells)
+        return _pack([[str(v) if _is_huge(v) else v for v in row] for row in rows])
+
+
+def cells_of(packs: Sequence[bytes], columns: int, rows: int) -> Cells:
+    """Lay out so many packed rows. Short ones end in nulls."""
+    packed = np.frombuffer(b"".join(packs), np.uint8)
+    cells = empty_cells(columns, rows, len(packed) + _LONGEST_SPELLING * columns * rows)
+    _unpack(packed, *cells)
     return cells
 
 
@@ -113,8 +118,11 @@ def _unpack(
     packed: Array, kinds: Array, starts: Array, stops: Array, numbers: Array, data: Array
 ) -> None:
     free = copy_into(data, 0, packed)  # integers and booleans are spelt out from here on
-    _, rows, at = _read_tag(packed, 0)
-    for row in range(rows):
+    at = left_in_pack = 0
+    for row in range(kinds.shape[1]):
+        if not left_in_pack:
+            _, left_in_pack, at = _read_tag(packed, at)
+        left_in_pack -= 1
         _, columns, at = _read_tag(packed, at)
         for column in range(columns):
             kind, value, at = _read_tag(packed, at)

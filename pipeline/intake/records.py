@@ -7,7 +7,7 @@ import msgspec
 
 from pipeline import limits
 from pipeline.intake.cards import holds_card
-from pipeline.intake.cells import Cells, Scalar, cells_of
+from pipeline.intake.cells import Cells, Scalar, cells_of, pack_rows
 from pipeline.intake.faults import Faults, Unreadable
 from pipeline.intake.fields import ROLES, Fields, is_entered, is_read, role_of
 from pipeline.intake.shapes import Path, Row, shape_of
@@ -22,6 +22,7 @@ from pipeline.intake.syntax import (
 )
 
 _MOST_PATHS: Final = 2 * limits.FIELDS
+_RECORDS_A_PACK: Final = 256  # so that their Python objects stay in the processor's cache
 
 
 class RecordParser:
@@ -31,31 +32,38 @@ class RecordParser:
     """
 
     def __init__(self, fields: Fields) -> None:
-        self._fields = fields
+        self._fields, self._walked = fields, 0
         self._forget()
 
     def parse(self, records: Sequence[Record]) -> tuple[tuple[str, ...], Cells, Faults]:
         """The names of the columns, a row for every record, and why some rows are empty."""
         if len(self._paths) >= _MOST_PATHS:
             self._forget()
-        rows: list[Row] = []
         faults: Faults = {}
-        remaining, walked = iter(_within_size(records)), 0
+        self._walked = 0
+        packs = [
+            pack_rows(self._rows(records[first : first + _RECORDS_A_PACK], first, faults))
+            for first in range(0, len(records), _RECORDS_A_PACK)
+        ]
+        return tuple(self._columns), cells_of(packs, len(self._columns), len(records)), faults
+
+    def _rows(self, records: Sequence[Record], first: int, faults: Faults) -> list[Row]:
+        rows: list[Row] = []
+        remaining = iter(_within_size(records))
         while True:
             try:
                 rows.extend(map(self._shape.row_of, map(self._shape.decode, remaining)))
-                break
+                return rows
             except (ValueError, TypeError, RecursionError):
-                walked += 1
+                self._walked += 1
             try:
                 rows.append(self._walk(records[len(rows)]))
             except Unreadable as fault:
-                faults[len(rows)] = fault.with_traceback(None)
+                faults[first + len(rows)] = fault.with_traceback(None)
                 rows.append(())
             # Ever more rarely, so that a flood of new names cannot have a type built for each.
-            if self._grown and walked.bit_count() == 1:
+            if self._grown and self._walked.bit_count() == 1:
                 self._compile()
-        return tuple(self._columns), cells_of(rows, len(self._columns)), faults
 
     def _forget(self) -> None:
         self._paths: dict[Path, bool] = {}  # whether each is read

@@ -1,7 +1,7 @@
 """Turns columns into self-contained rows and back.
 
-A row is its cells. A cell is its size in LEB128, then its bytes. Records are about half zeros, so
-each eight bytes of them become a byte that marks those which are not zero, and then those alone.
+A row is its cells. A cell is its size in LEB128, then its bytes. Records have many zeros, so each
+eight 32-bit words of them become a byte that marks those which are not zero, and then those alone.
 """
 
 from collections.abc import Sequence
@@ -9,10 +9,11 @@ from typing import Any, Final
 
 import numpy as np
 
-from scoring.kernel import inlined, int64, kernel
+from scoring.kernel import inlined, int64, kernel, uint32
 from scoring.ragged import Array, Ragged, copy_into
 
-_GROUP: Final = 8
+_WORD: Final = 4
+_GROUP: Final = 8 * _WORD
 _DIGIT_BITS: Final = 7
 _MORE: Final = 1 << _DIGIT_BITS
 _MOST_DIGITS: Final = 5
@@ -26,7 +27,8 @@ def fixed(array: Array) -> Ragged:
 def pack(columns: Sequence[Ragged]) -> Ragged:
     offsets = np.empty_like(columns[0].offsets)
     size = sum(data.nbytes for data, _ in columns)
-    rows = np.empty(size + size // _GROUP + len(offsets) * len(columns) * (_MOST_DIGITS + 1), "u1")
+    framing = size // _GROUP + len(offsets) * len(columns) * (_MOST_DIGITS + 1)
+    rows = np.empty(size + framing + _GROUP, np.uint8)
     opaque = tuple(
         (data.view(np.uint8), starts, data.itemsize, _is_sparse(data.dtype))
         for data, starts in columns
@@ -47,7 +49,7 @@ def unpack(rows: Ragged, dtypes: Sequence[np.dtype[Any]]) -> list[Ragged]:
 
 
 def _is_sparse(dtype: np.dtype[Any]) -> bool:
-    return dtype.names is not None and dtype.itemsize % _GROUP == 0
+    return dtype.names is not None and dtype.itemsize % _WORD == 0
 
 
 @kernel
@@ -75,12 +77,13 @@ def _write_size(rows: Array, at: int, size: int) -> int:
 @inlined
 def _squeeze_into(rows: Array, at: int, cell: Array) -> int:
     for start in range(0, len(cell), _GROUP):
-        group, written, marks, kept = cell[start:], rows[at:], 0, 1
-        for place in range(_GROUP):
-            written[kept] = byte = group[place]
-            marks, kept = marks | (byte != 0) << place, kept + (byte != 0)
-        written[0] = marks
-        at += kept
+        words = cell[start : start + _GROUP].view(np.uint32)
+        written, marks, kept = rows[at + 1 : at + 1 + _GROUP].view(np.uint32), 0, 0
+        for place in range(len(words)):
+            written[uint32(kept)] = word = words[place]
+            marks, kept = marks | (word != 0) << place, kept + (word != 0)
+        rows[at] = marks
+        at += 1 + _WORD * kept
     return at
 
 
@@ -116,6 +119,6 @@ def _expand(squeezed: Array, cell: Array) -> int:
         if place % _GROUP == 0 and at < len(squeezed):
             at, marks = at + 1, int64(squeezed[at])
         cell[place] = 0
-        if marks >> place % _GROUP & 1 and at < len(squeezed):
+        if marks >> place % _GROUP // _WORD & 1 and at < len(squeezed):
             at, cell[place] = at + 1, squeezed[at]
     return at

@@ -10,7 +10,7 @@ from typing import Any, Final
 
 from pipeline import limits
 from pipeline.errors import BadInput
-from pipeline.intake.cells import Cells, cells_of
+from pipeline.intake.cells import Cells, cells_of, pack_rows
 from pipeline.intake.faults import Faults, Unreadable
 from pipeline.intake.fields import Fields
 from pipeline.intake.files.dialects import column_names, dialect_of, first_rows, is_header
@@ -159,7 +159,7 @@ class Delimited:
 
     def _cells(self, rows: list[Row], lines: Sequence[int]) -> Cells:
         try:
-            return cells_of(rows, len(self._names))
+            return cells_of([pack_rows(rows)], len(self._names), len(rows))
         except UnicodeEncodeError:
             at = next(at for at, row in enumerate(rows) if _UNDECODED.search("".join(row)))
             where = f"{self._source.name}, line {lines[at]}"

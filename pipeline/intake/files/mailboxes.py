@@ -13,7 +13,7 @@ from typing import Any, Final, NamedTuple
 
 from pipeline import limits
 from pipeline.errors import BadInput
-from pipeline.intake.cells import NESTED, STRING, Scalar, cells_of
+from pipeline.intake.cells import NESTED, STRING, Scalar, cells_of, pack_rows
 from pipeline.intake.faults import Faults, Unreadable
 from pipeline.intake.fields import Fields
 from pipeline.intake.files.table import STRETCH_BYTES, Stretch
@@ -66,7 +66,7 @@ class Mailbox:
             rows.append((f"{digest}-{repeats[digest]}", _time(raw), raw, entry.label))
             size += len(raw)
             if size >= STRETCH_BYTES or done == len(self._entries):
-                cells = cells_of(rows, len(_NAMES))
+                cells = cells_of([pack_rows(rows)], len(_NAMES), len(rows))
                 cells.kinds[cells.kinds == NESTED] = STRING  # these bytes are mail, not JSON
                 places = [one.place for one in self._entries[done - len(rows) : done]]
                 yield Stretch(_NAMES, cells, faults, places, done / len(self._entries))

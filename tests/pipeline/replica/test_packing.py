@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -29,16 +31,16 @@ def test_a_long_cell_keeps_its_size():
     assert ragged.to_bytes(after) == texts
 
 
-def test_zeros_in_a_record_take_a_bit_each():
+def test_a_word_of_zeros_in_a_record_takes_one_bit():
     packed = pack([fixed(np.zeros(1, FACT)), ragged.blank(1)])
-    assert len(packed.data) == 2 + FACT.itemsize // 8
+    assert len(packed.data) == 2 + math.ceil(FACT.itemsize / 32)
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.binary(max_size=40)))
 def test_no_cell_reaches_past_its_row_whatever_the_bytes(rows):
     pairs, texts = unpack(ragged.from_bytes(rows), [PAIR, BYTE])
-    least = 2 * ragged.lengths_of(pairs) + ragged.lengths_of(texts)
+    least = ragged.lengths_of(pairs) / 2 + ragged.lengths_of(texts)
     assert (least <= [len(row) for row in rows]).all()
     for index, row in enumerate(rows):
         assert ragged.to_bytes(texts)[index] in row
