@@ -8,6 +8,7 @@ from pipeline.phrases import percent
 from scoring.days import DAY
 from scoring.outcomes.quality import Quality, Support
 from scoring.policy import Policy
+from scoring.prior.base_rate import typical_share
 
 FEW_LABELS: Final = 50  # of the rarer class
 MISCALIBRATED: Final = 1.15
@@ -24,6 +25,25 @@ def advice(quality: Quality, policy: Policy) -> list[str]:
         *_on_missing_figures(quality, policy),
         *_on_the_figures(quality, policy),
     ]
+
+
+def on_an_import(good: int, bad: int, policy: Policy) -> str | None:
+    """What a file's share of bad rows means for the base rate, if the two are far apart."""
+    if not good or not bad or not _is_surprising(share := bad / (good + bad), policy):
+        return None
+    if policy.track_base_rate and policy.base_rate_from_imports and typical_share(good, bad):
+        return (
+            f"{percent(share)} of these are bad, so live events are expected to be like that."
+            " If the file is not typical, set base_rate."
+        )
+    return (
+        f"{percent(share)} of these are bad, and base_rate expects {percent(policy.base_rate)} of"
+        f" live events to be. If the file is typical, set base_rate = {share:.2g}."
+    )
+
+
+def _is_surprising(rate: float, policy: Policy) -> bool:
+    return max(rate / policy.base_rate, policy.base_rate / rate) > SURPRISING_RATE
 
 
 def _on_the_model(support: Support, policy: Policy) -> Iterator[str]:
@@ -107,10 +127,9 @@ def _on_the_figures(quality: Quality, policy: Policy) -> Iterator[str]:
             f"Labels show a false-alarm rate of {percent(false_alarms.value)}, above"
             " max_false_alarm_rate. Keep labelling alerts, or lower the setting for a margin."
         )
-    surprise = quality.base_rate / policy.base_rate
-    if not quality.support.labelled_allowed and max(surprise, 1 / surprise) > SURPRISING_RATE:
+    if not quality.support.labelled_allowed and _is_surprising(quality.base_rate, policy):
         yield (
-            f"The scores put the base rate at {percent(quality.base_rate)}, against the configured"
+            f"The base rate is taken to be {percent(quality.base_rate)}, against the configured"
             f" {percent(policy.base_rate)}. No label confirms that yet; audits would."
         )
     if quality.drift is not None and quality.drift > LARGE_DRIFT:

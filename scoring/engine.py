@@ -18,6 +18,7 @@ from scoring.prior.base_rate import doubt, enter_label, live_prior, withdraw_lab
 from scoring.prior.mix import note_score
 from scoring.prior.weighing import weigh_lessons, withdraw_lessons
 from scoring.ragged import Array, Ragged, Record, row
+from scoring.text.calibration import expect_drift
 from scoring.text.model import learn_text, score_text, text_receipts, unlearn_text
 from scoring.text.novelty import note_words
 
@@ -83,11 +84,13 @@ def _score(model: Model, cases: Cases, start: int, stop: int, undo: Array, readi
 @inlined
 def _learn(model: Model, cases: Cases, lesson: Record, reading: bool) -> None:
     """The text learns from a label first, and the history learns what the text left over."""
-    learnt, _, scratch, policy, _ = model
+    learnt, live, scratch, policy, _ = model
     index = lesson.case
     fact, mentions = cases.facts[index], row(cases.mentions, index)
-    log_odds = enter_label(learnt.labels, policy, fact, lesson)
+    log_odds = enter_label(learnt.labels, live.scores, policy, fact, lesson)
     if has_text(cases, index):
+        if lesson.fair:
+            expect_drift(learnt.text.beliefs, learnt.text.clock[0])
         log_odds += learn_text(learnt.text, scratch.text[0], cases, lesson, log_odds)
     labels = learnt.label_count[0]
     learn_history(learnt.history, scratch.history, fact, mentions, lesson, log_odds, labels)

@@ -9,6 +9,7 @@ from scoring.kernel import inlined
 class Policy(NamedTuple):
     base_rate: float = 0.1
     track_base_rate: bool = True
+    base_rate_from_imports: bool = True
     miss_cost: float = 1.0
     miss_cost_share: float = 0.0  # of the amount
     false_alarm_cost: float = 9.0

@@ -31,6 +31,7 @@ class Habit(NamedTuple):
     label: Labeller
     imports: bool = True
     assume_legit_after: str | None = None
+    usual_delay: float = 1.0  # days, as given to `train --label-delay`
 
 
 def everything(random: Generator, facts: Array, truth: Array) -> Iterator[Labels]:
@@ -71,5 +72,7 @@ HABITS: Final = {
     "alerts and audits": Habit(reviews),
     "those and misses": Habit(reviews_and_misses),
     "spam reports only": Habit(reports),
-    "chargebacks": Habit(chargebacks, assume_legit_after=f"{LATEST_CHARGEBACK}d"),
+    "chargebacks": Habit(
+        chargebacks, assume_legit_after=f"{LATEST_CHARGEBACK}d", usual_delay=LATEST_CHARGEBACK / 2
+    ),
 }

@@ -38,9 +38,7 @@ class Simulation:
     def run(self, world: World) -> Iterator[int]:
         """Yields the number of each day of the stream when it is over."""
         if self._habit.imports:
-            training = Replay(self.detector, training=True)
-            for rows in world.history:
-                training.step(rows)
+            self._train_on(world)
         else:
             self._learn_nothing_from(world)
         first = today = _day_of(world.days[0])
@@ -55,6 +53,13 @@ class Simulation:
 
     def record(self) -> "Record":
         return Record(*map(np.concatenate, zip(*self._record, strict=True)))
+
+    def _train_on(self, world: World) -> None:
+        training = Replay(self.detector, training=True)
+        for rows in world.history:
+            training.delay = self._habit.usual_delay * DAY if rows.timed else 0.0
+            training.step(rows)
+        list(training.finish())
 
     def _learn_nothing_from(self, world: World) -> None:
         for rows in world.history:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from pipeline.intake.batches import NO_LABEL, Events, Rows
 from pipeline.intake.events import select
@@ -61,7 +62,7 @@ def messages(random: np.random.Generator, count: int, bad_share: float, time: fl
 
 def message_world(seed: int, base_rate: float, days: int, daily: int, imported: int) -> World:
     random = np.random.default_rng(seed)
-    history = rows_of(*messages(random, imported, 0.5, START - DAY))
+    history = replace(rows_of(*messages(random, imported, 0.5, START - DAY)), timed=False)
     stream = [messages(random, daily, base_rate, START + day * DAY) for day in range(days)]
     return World([history], stream)
 

@@ -5,9 +5,6 @@ import click
 from pipeline import durations
 from pipeline.commands.files import FileRequest, file_options, open_input
 from pipeline.commands.terminal import echo_json, json_option, tell
-from pipeline.phrases import percent
-
-SURPRISE = 3  # times the configured base rate, or that much less
 
 
 @click.command()
@@ -24,6 +21,7 @@ def train(request: FileRequest, label_delay: str, as_json: bool) -> None:
     import asyncio
     from collections import Counter
 
+    from pipeline.advice import on_an_import
     from pipeline.learning import training
     from pipeline.replica.opening import open_replica
     from pipeline.replica.starting import start_if_new
@@ -50,9 +48,5 @@ def train(request: FileRequest, label_delay: str, as_json: bool) -> None:
         click.echo(f"{known:,} rows were known already, and changed nothing.")
     if unlabelled:
         click.echo(f"{unlabelled:,} rows had no label, and count as history only.")
-    share, belief = bad / max(bad + good, 1), given.settings.base_rate
-    if bad and good and not belief / SURPRISE < share < belief * SURPRISE:
-        click.echo(
-            f"{percent(share)} of these are bad, and base_rate expects {percent(belief)} of live "
-            f"events to be. If the file is typical, set base_rate = {share:.2g}."
-        )
+    if note := on_an_import(good, bad, given.settings.policy()):
+        click.echo(note)

@@ -37,6 +37,7 @@ class DetectorSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, 
     entity_capacity: Annotated[int, Meta(ge=1024, le=1 << 26)] = 1 << 20
     base_rate: Probability = 0.1
     track_base_rate: bool = True
+    base_rate_from_imports: bool = True  # a file that gives `base_rate` turns this off
 
     miss_cost: Amount = 1
     miss_cost_share: Amount = 0

@@ -73,6 +73,9 @@ def _with_defaults(tables: dict[str, Any]) -> dict[str, Any]:
     given = tables.get("detectors", {})
     if not isinstance(given, dict) or not all(isinstance(one, dict) for one in given.values()):
         raise BadInput("each detector is a table of its own, such as [detectors.spam]")
+    for table in given.values():
+        if "base_rate" in table:
+            table.setdefault("base_rate_from_imports", False)
     detectors = {name: BUILT_IN.get(name, {}) | given.get(name, {}) for name in BUILT_IN | given}
     for name, table in detectors.items():
         if "shadow_of" in table:

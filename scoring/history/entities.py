@@ -135,6 +135,6 @@ def standing(
         events_this_hour=float(entity["hourly"]) * fade(idle, HOUR),
         events_this_month=float(entity["monthly"]) * fade(idle, MONTH),
         last_seen=float(entity["time"]) if seen != ABSENT else None,
-        bad_in_a_row=0 if record["good_since"] else int(record["run"]),
+        bad_in_a_row=int(record["run"]) if reputations.is_on_a_run(record, time) else 0,
         verdict=verdict,
     )

@@ -5,6 +5,7 @@ from typing import Final
 
 import numpy as np
 
+from scoring.beliefs import allow_for_drift, recover, update
 from scoring.hashing import mix
 from scoring.history import bins, network, plain
 from scoring.history.arithmetic import clamp
@@ -13,15 +14,17 @@ from scoring.history.hunches import HUNCHES
 from scoring.history.model import (
     BIAS,
     BINS,
-    FIRST_BLEND,
+    FIRST_VARIANCES,
     NETWORK,
     TERMS,
+    UNSEEN,
     History,
     HistoryScratch,
     blended,
+    bounded,
     lay_out,
+    unseen_share,
     verdict_on,
-    weight_of,
 )
 from scoring.history.traffic import FIELDS
 from scoring.kernel import inlined, inner
@@ -35,8 +38,8 @@ _LEAST_CHANCE: Final = 1 / 16
 _DOUBTFUL: Final = 0.05  # a probability from which every label is studied
 _CHANCES: Final = 1 << 20
 
-_FIRST_VARIANCES: Final = np.array(FIRST_BLEND)[:, :, 1].copy()
 _RECOVERY: Final = 1e-4  # of the blend's lost variance, at each step
+_DRIFTS: Final = np.array([*[0.0] * HUNCHES, 0.04, 0.04, 1.0, 8.0])
 
 
 @inlined
@@ -53,6 +56,8 @@ def learn_history(
     lesson.studied = 1.0 if history.plain else _chance_of_study(fact, lesson.label, labels)
     if not lesson.studied:
         return
+    if lesson.fair and not fact.message:
+        allow_for_drift(history.blend[0].covariance, _DRIFTS, labels)
     for mention in mentions[:FIELDS]:
         enrol(history.fields, mention.field)
     if history.plain:
@@ -96,27 +101,32 @@ def _study(
         variance = network.variance_of(history.network, scratch.network[0])
         lesson.network_pull, shrink = step(hunched + terms[NETWORK], variance, lesson.label, trust)
         network.learn(history.network, scratch.network[0], lesson.network_pull, shrink)
-    _learn_blend(history.blend, terms, fact, given, lesson.label, trust)
+    _learn_blend(history.blend, scratch, fact, given, lesson.label, trust)
 
 
 @inlined
 def _learn_blend(
-    blend: Array, terms: Array, fact: Record, given: float, label: int, trust: float
+    blend: Array, scratch: HistoryScratch, fact: Record, given: float, label: int, trust: float
 ) -> None:
-    variance = 0.0
-    for term in range(TERMS):
-        variance += weight_of(blend, fact, term).variance * terms[term] ** 2
-    pull, shrink = step(given + blended(blend, terms, fact, TERMS), variance, label, trust)
-    for term in range(TERMS):
-        weight = weight_of(blend, fact, term)
-        moved = weight.variance * terms[term]
-        weight.mean += moved * pull
-        if term != BIAS:
-            weight.mean = max(
-                weight.mean, 0.0
-            )  # no term may count for the opposite of what it says
-        lost = _FIRST_VARIANCES[int(fact.message != 0), term] - weight.variance
-        weight.variance += _RECOVERY * lost - moved**2 * shrink
+    kind = int(fact.message != 0)
+    mean, covariance = blend[kind].mean, blend[kind].covariance
+    evidence = blended(blend, scratch.terms, fact, TERMS)
+    if not fact.message:
+        evidence = bounded(blend, evidence, fact)
+        _to_slopes(scratch.terms, evidence, unseen_share(blend))
+    update(mean, covariance, scratch.terms, scratch.moves, given + evidence, label, trust)
+    recover(covariance, FIRST_VARIANCES[kind], _RECOVERY)
+    for term in range(BIAS):
+        mean[term] = max(mean[term], 0.0)  # no term may count for the opposite of what it says
+
+
+@inlined
+def _to_slopes(terms: Array, evidence: float, unseen: float) -> None:
+    """Replace each term by the slope of the bounded evidence along its weight."""
+    if_bad = unseen * math.exp(-evidence)  # the chance that this event is an unseen fraud
+    for term in range(UNSEEN):
+        terms[term] *= 1 - if_bad
+    terms[UNSEEN] = if_bad - unseen
 
 
 @inner

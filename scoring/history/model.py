@@ -9,6 +9,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
+from scoring.beliefs import first_beliefs
 from scoring.history import bins, hunches, network, plain, readings, tokens
 from scoring.history.arithmetic import clamp
 from scoring.history.bins import Bins
@@ -18,29 +19,23 @@ from scoring.history.network import Network
 from scoring.history.reputations import VERDICT_WEIGHTS
 from scoring.history.traffic import FIELDS
 from scoring.kernel import inlined, inner
-from scoring.odds import DECIBANS_PER_NAT
+from scoring.odds import DECIBANS_PER_NAT, sigmoid
 from scoring.ragged import Array, Record
-from scoring.regression import GAUSSIAN
 
-# The terms of the blend, after the hunches.
-BINS, NETWORK, BIAS, TERMS = range(HUNCHES, HUNCHES + 4)
+# The terms of the blend, after the hunches. UNSEEN adds nothing: see `unseen_share`.
+BINS, NETWORK, BIAS, UNSEEN, TERMS = range(HUNCHES, HUNCHES + 5)
 
 MOST_TRUST: Final = -3 / DECIBANS_PER_NAT  # all that a clean history can do for a message
 _LIMIT: Final = 100.0
 _ENOUGH_LABELS: Final = 10
 
-_HUNCH_VARIANCE: Final = 0.02
-# By `fact.message`: the first mean and variance of each term's weight.
-FIRST_BLEND: Final = [
-    [
-        *((weight, _HUNCH_VARIANCE) for weight in hunches.FIRST_WEIGHTS),
-        *[(0.5, 0.005), (0.5, 0.005), (0.0, 0.05)],
-    ],
-    [
-        *((weight, _HUNCH_VARIANCE) for weight in hunches.FIRST_WEIGHTS),
-        *[(0.3, 0.05), (0.0, 0.0), (0.0, 0.0)],
-    ],
-]
+# The blend has a row for transactions, then one for messages.
+_FIRST_MEANS: Final = np.array(
+    [(*hunches.FIRST_WEIGHTS, 0.5, 0.5, 0.0, -4.0), (*hunches.FIRST_WEIGHTS, 0.3, 0.0, 0.0, 0.0)]
+)
+FIRST_VARIANCES: Final = np.array(
+    [(*[0.02] * HUNCHES, 0.005, 0.005, 0.05, 1.0), (*[0.02] * HUNCHES, 0.05, 0.0, 0.0, 0.0)]
+)
 
 
 class History(NamedTuple):
@@ -55,6 +50,7 @@ class HistoryScratch(NamedTuple):
     tokens: Array
     network: Array
     terms: Array
+    moves: Array
 
 
 def new_history(is_plain: bool) -> History:
@@ -62,14 +58,14 @@ def new_history(is_plain: bool) -> History:
         fields=np.zeros(FIELDS, np.dtype([("name", "u4"), ("taken", "?")], align=True)),
         bins=bins.new_bins(),
         network=network.new_network(),
-        blend=np.array(FIRST_BLEND, GAUSSIAN).ravel(),
+        blend=first_beliefs(_FIRST_MEANS, FIRST_VARIANCES),
         plain=is_plain,
     )
 
 
 def new_history_scratch() -> HistoryScratch:
     written = np.zeros(tokens.MOST_TOKENS, np.uint32)
-    return HistoryScratch(written, np.zeros(1, network.PASS), np.zeros(TERMS))
+    return HistoryScratch(written, np.zeros(1, network.PASS), np.zeros(TERMS), np.zeros(TERMS))
 
 
 @inner
@@ -104,8 +100,8 @@ def _inexperience(labels: Array) -> float:
 
 
 @inlined
-def weight_of(blend: Array, fact: Record, term: int) -> Record:
-    return blend[TERMS * (fact.message != 0) + term]
+def weight_of(blend: Array, fact: Record, term: int) -> float:
+    return float(blend[int(fact.message != 0)].mean[term])
 
 
 @inlined
@@ -113,7 +109,7 @@ def blended(blend: Array, terms: Array, fact: Record, count: int) -> float:
     """The sum of the first `count` terms."""
     total = 0.0
     for term in range(count):
-        total += weight_of(blend, fact, term).mean * terms[term]
+        total += weight_of(blend, fact, term) * terms[term]
     return total
 
 
@@ -126,10 +122,20 @@ def verdict_on(mentions: Array) -> float:
 
 
 @inlined
-def bounded(total: float, fact: Record) -> float:
+def bounded(blend: Array, total: float, fact: Record) -> float:
+    """Some frauds look like any other payment, so no record can prove a transaction good."""
     if math.isnan(total):
         return 0.0
-    return clamp(total, MOST_TRUST if fact.message else -_LIMIT, _LIMIT)
+    if fact.message:
+        return clamp(total, MOST_TRUST, _LIMIT)
+    unseen = unseen_share(blend)
+    return math.log(unseen + (1 - unseen) * math.exp(clamp(total, -_LIMIT, _LIMIT)))
+
+
+@inlined
+def unseen_share(blend: Array) -> float:
+    """The share of frauds that leave no trace. Its log-odds are learnt with the blend."""
+    return sigmoid(blend[0]["mean"][UNSEEN])
 
 
 @inlined
@@ -143,4 +149,5 @@ def weigh_history(
         total = plain.weigh(history.bins, scratch.tokens[:count])
         return (total if math.isfinite(total) else 0.0) + verdict_on(mentions)
     lay_out(history, scratch, fact, mentions)
-    return bounded(blended(history.blend, scratch.terms, fact, TERMS), fact) + verdict_on(mentions)
+    total = blended(history.blend, scratch.terms, fact, TERMS)
+    return bounded(history.blend, total, fact) + verdict_on(mentions)

@@ -37,7 +37,7 @@ class Scale(NamedTuple):
     DAILY,  # of a day
     GAP,  # tens of seconds since the last event, as a count
     AGE,  # hours since the first event, as a count
-    YEAR_SHARE,  # the posterior share of bad labels, with a half-life of a year
+    YEAR_SHARE,  # the posterior share of bad labels, with a half-life of a year; silence clears
     BAD_RATE,  # bad labels per event, labelled or not, with a half-life of a month
     # Transactions only.
     MONTHLY,

@@ -138,14 +138,14 @@ def _split(
         count = lay_out(history, scratch, fact, mentions)
         # Where the bound cuts the total, every piece gives up the same share.
         total = blended(history.blend, scratch.terms, fact, TERMS)
-        kept = bounded(total, fact) / total if total != 0 else 1.0
-        weight = kept * weight_of(history.blend, fact, BINS).mean
+        kept = bounded(history.blend, total, fact) / total if total != 0 else 1.0
+        weight = kept * weight_of(history.blend, fact, BINS)
         _split_bins(history, scratch.tokens[:count], weight, sums)
         for hunch in range(HUNCHES):
-            term = kept * weight_of(history.blend, fact, hunch).mean * scratch.terms[hunch]
+            term = kept * weight_of(history.blend, fact, hunch) * scratch.terms[hunch]
             sums[_bearer(hunch, fact, mentions), _OF_HUNCH[hunch]] += term
         if not fact.message:
-            weight = kept * weight_of(history.blend, fact, NETWORK).mean
+            weight = kept * weight_of(history.blend, fact, NETWORK)
             _split_network(history.network.inner.rows, scratch.network[0], weight, sums)
     sums[_EVENT + 1, wording.VERDICT] = verdict_on(mentions)
 

@@ -22,6 +22,7 @@ BY_WEEK, BY_MONTH, BY_YEAR = range(len(HALF_LIVES))
 VERDICT_WEIGHTS: Final = (-3 / DECIBANS_PER_NAT, 20 / DECIBANS_PER_NAT)
 _TRACE: Final = 1e-3  # rounding leaves less than this of a label that is taken back
 _LONGEST_RUN: Final = 60_000
+_RUN_LAPSES: Final = MONTH  # where only complaints come, no good label would ever end it
 
 # One cache line. Counts are as they stood at `time`, and all times are those of events.
 REPUTATION: Final = np.dtype(
@@ -53,6 +54,12 @@ def _odds(bad: float, good: float) -> float:
 
 
 @inlined
+def is_on_a_run(reputation: Record, time: float) -> bool:
+    is_unbroken = reputation["run"] > 0 and reputation["good_since"] == 0
+    return bool(is_unbroken and time - reputation["last_bad"] < _RUN_LAPSES)
+
+
+@inlined
 def read_reputation(rows: Array, mention: Record, time: float) -> None:
     """Call it after the activity has been read."""
     place = find(rows, mention.key)
@@ -67,16 +74,18 @@ def read_reputation(rows: Array, mention: Record, time: float) -> None:
     year = fade(time - reputation.time, YEAR)
     note(mention, readings.WEEK_SHARE, _odds(bad[BY_WEEK] * week, good[BY_WEEK] * week))
     note(mention, readings.MONTH_SHARE, _odds(bad[BY_MONTH] * month, good[BY_MONTH] * month))
-    note(mention, readings.YEAR_SHARE, _odds(bad[BY_YEAR] * year, good[BY_YEAR] * year))
     if reputation.verdict:
         note(mention, readings.VERDICT, reputation.verdict > 1)
+    cleared, since_bad = good[BY_YEAR] * year, max(time - reputation.last_bad, 0.0)
     if bad[BY_YEAR] > 0:
         # Where only alerts get labels, the events that drew none are the better count of good.
         events = readings.count_of(mention, readings.MONTHLY)
         others = max(events - bad[BY_MONTH] * month, good[BY_MONTH] * month)
         note(mention, readings.BAD_RATE, _odds(bad[BY_MONTH] * month, others))
-        note(mention, readings.LAST_BAD, log2(1 + max(time - reputation.last_bad, 0.0) / DAY))
-    if reputation.run and not reputation.good_since:
+        note(mention, readings.LAST_BAD, log2(1 + since_bad / DAY))
+        cleared = max(cleared, events * (1 - fade(since_bad, MONTH)))
+    note(mention, readings.YEAR_SHARE, _odds(bad[BY_YEAR] * year, cleared))
+    if is_on_a_run(reputation, time):
         note(mention, readings.RUN, log2(1 + reputation.run))
         note(mention, readings.RUN_AGE, (time - reputation.run_start) / DAY)
         mention.readings[readings.RUN_RATIO] = reputation.run_ratio

@@ -30,6 +30,9 @@ YOUTHFUL_DOUBT: Final = 5.0
 # A label on an event that a much younger model scored moves the model without testing it.
 STALE_BELOW: Final = 0.7
 
+# An import with more bad rows than this was probably balanced by hand.
+MOST_TYPICAL_SHARE: Final = 0.25
+
 GOOD, BAD, STALE = range(3)
 
 
@@ -39,24 +42,41 @@ class LabelBook(NamedTuple):
     traffic: Array  # one SHARE, from the labels that stand for all events
     sources: Array  # of SHARE, for those that do not
     counts: Array  # good and bad labels of any kind, and the share of recent ones that were stale
+    imported: Array  # good and bad labels from `train`
 
 
 def new_label_book() -> LabelBook:
-    return LabelBook(np.zeros(1, SHARE), np.zeros(SOURCES, SHARE), np.zeros(3))
+    return LabelBook(np.zeros(1, SHARE), np.zeros(SOURCES, SHARE), np.zeros(3), np.zeros(2))
 
 
 @inlined
-def labelled_prior(book: LabelBook, policy: Policy) -> float:
+def typical_share(good: float, bad: float) -> float:
+    """An import's share of bad rows if it could be the traffic's own, or else 0."""
+    is_typical = A_FEW <= bad <= MOST_TYPICAL_SHARE * (good + bad)
+    return bad / (good + bad) if is_typical else 0.0
+
+
+@inlined
+def first_belief(book: LabelBook, mix: ScoreMix, policy: Policy) -> float:
+    """An import's share is believed only once there are scores that could contradict it."""
+    if policy.base_rate_from_imports and mix.verdict[0]["events"] >= SETTLE_EVERY:
+        share = typical_share(book.imported[GOOD], book.imported[BAD])
+        return share if share else policy.base_rate
+    return policy.base_rate
+
+
+@inlined
+def labelled_prior(book: LabelBook, mix: ScoreMix, policy: Policy) -> float:
     """The base rate by the labels alone, in log-odds."""
     if not policy.track_base_rate:
         return logit(policy.base_rate)
-    return logit(bad_share(book.traffic[0], policy.base_rate, BELIEF_STRENGTH))
+    return logit(bad_share(book.traffic[0], first_belief(book, mix, policy), BELIEF_STRENGTH))
 
 
 @inner
 def live_prior(book: LabelBook, mix: ScoreMix, policy: Policy) -> float:
     """The base rate, in log-odds."""
-    labelled, verdict = labelled_prior(book, policy), mix.verdict[0]
+    labelled, verdict = labelled_prior(book, mix, policy), mix.verdict[0]
     if not policy.track_base_rate or verdict["events"] < SETTLE_EVERY:
         return labelled
     edge = min(max(labelled, verdict["low"]), verdict["high"])
@@ -81,17 +101,21 @@ def doubt(book: LabelBook, is_plain: bool) -> float:
 
 
 @inner
-def enter_label(book: LabelBook, policy: Policy, fact: Record, lesson: Record) -> float:
+def enter_label(
+    book: LabelBook, mix: ScoreMix, policy: Policy, fact: Record, lesson: Record
+) -> float:
     """Book a lesson that `weigh_lessons` has seen, and return the prior to learn it under."""
     if lesson.channel == COMPLETE:
-        prior = labelled_prior(book, policy) + fact.adjustment
+        prior = labelled_prior(book, mix, policy) + fact.adjustment
         note_label(book.traffic[0], lesson.label)
     else:
         prior = lesson.prior if lesson.fair else _prior_of_source(book, fact, lesson)
     labels = book.counts[GOOD] + book.counts[BAD]
     is_stale = fact.model < STALE_BELOW * labels or abs(prior) == BOUNDLESS
-    book.counts[STALE] += lesson.weight * (is_stale - book.counts[STALE]) * 2 / (labels + 10)
+    heed = max(lesson.weight, ONE_SIDED_WEIGHT)  # a label of no weight still moves reputations
+    book.counts[STALE] += heed * (is_stale - book.counts[STALE]) * 2 / (labels + 10)
     book.counts[lesson.label] += 1
+    book.imported[lesson.label] += lesson.channel == TRAINED
     return float(prior)
 
 
@@ -116,3 +140,5 @@ def _prior_of_source(book: LabelBook, fact: Record, lesson: Record) -> float:
 def withdraw_label(book: LabelBook, lesson: Record) -> None:
     """A source's share stays: it describes how the source chooses, and it fades by itself."""
     book.counts[lesson.label] = max(book.counts[lesson.label] - 1, 0)
+    if lesson.channel == TRAINED:
+        book.imported[lesson.label] = max(book.imported[lesson.label] - 1, 0)

@@ -3,6 +3,9 @@
 Choosing events by their scores leaves the odds that any one of them is bad as they were, so a fair
 label is learnt under the base rate. Choosing them by their labels shifts only the prior, so any
 other label is learnt under the share of bad labels in its own source.
+
+An audit sample stands for many events, but is learnt as one. A greater weight would claim that
+words and amounts have been seen more often than they have, and that ranks events worse.
 """
 
 from typing import Final
@@ -15,14 +18,11 @@ from scoring.model import Model
 from scoring.outcomes.sources import Standing, judge_sources
 from scoring.outcomes.strata import survey
 from scoring.outcomes.tally import count_labels, places_of
-from scoring.outcomes.traffic import AUDITED, UNASKED, current_period
-from scoring.prior.base_rate import labelled_prior, live_prior
+from scoring.outcomes.traffic import current_period
+from scoring.prior.base_rate import first_belief, labelled_prior, live_prior
 from scoring.ragged import Array
 
 RECENT_PERIODS: Final = 2
-# An audit sample stands for many events, but at its full weight one surprise upsets the model.
-HEAVIEST_MESSAGE: Final = 8.0
-HEAVIEST_OTHER: Final = 4.0  # amounts and histories share far fewer weights than words do
 # An audit finds few misses, and the base rate looks further back until it has found enough.
 ENOUGH_MISSES: Final = 20
 LONGEST_LOOK_BACK: Final = 90  # periods
@@ -38,12 +38,6 @@ def weigh_lessons(model: Model, facts: Array, lessons: Array) -> None:
     standing = _recount(model, judged, lessons[rows], 1)
     sources, lanes = places_of(model.learnt.outcomes, judged, lessons[rows])
     priors = _base_rates(model, judged) + judged["adjustment"]
-    # A source that labels all kinds of event gives its audit samples no special weight.
-    sampled = (
-        (lanes == AUDITED) & standing.fair[sources, AUDITED] & ~standing.fair[sources, UNASKED]
-    )
-    heaviest = np.where(judged["message"][sampled], HEAVIEST_MESSAGE, HEAVIEST_OTHER)
-    lessons["weight"][rows[sampled]] = np.minimum(1 / judged["chance"][sampled], heaviest)
     # A matured sample holds every bad allowed event, and only the audit's share of the good ones.
     matured = (lessons["channel"][rows] == ASSUMED) & (judged["chance"] > 0)
     priors[matured] -= np.log(judged["chance"][matured])
@@ -73,14 +67,15 @@ def _recount(model: Model, facts: Array, lessons: Array, sign: int) -> Standing:
         strata = survey(outcomes, traffic, standing, LONGEST_LOOK_BACK).all_events
     # Without labels on allowed events, the labels say nothing of the base rate.
     events = strata.sizes().sum() if strata.labels_on_allowed() else 0.0
-    model.learnt.labels.traffic["labels"] = events
-    model.learnt.labels.traffic["bad"] = events * strata.bad_share(policy.base_rate)
+    book = model.learnt.labels
+    share = strata.bad_share(first_belief(book, model.live.scores, policy))
+    book.traffic["labels"], book.traffic["bad"] = events, events * share
     return standing
 
 
 def _base_rates(model: Model, facts: Array) -> Array:
     """The best guess now at the base rate when each event happened, in log-odds."""
-    book, policy = model.learnt.labels, model.policy
+    book, mix, policy = model.learnt.labels, model.live.scores, model.policy
     recent = facts["period"] > current_period(model.live.budgets.traffic) - RECENT_PERIODS
-    earlier = labelled_prior(book, policy) if book.traffic["labels"].any() else facts["prior"]
-    return np.where(recent, live_prior(book, model.live.scores, policy), earlier)
+    earlier = labelled_prior(book, mix, policy) if book.traffic["labels"].any() else facts["prior"]
+    return np.where(recent, live_prior(book, mix, policy), earlier)

@@ -1,7 +1,7 @@
 """The second level of the text model: a small Bayesian logistic regression that sets the scale.
 
-Its inputs are sums from the first level, taken before that level saw the label. They are strongly
-correlated, so it keeps their full covariance. One regression is for whole texts, one for passages.
+Its inputs are sums from the first level, taken before that level saw the label. One regression is
+for whole texts, and one for passages.
 """
 
 import math
@@ -9,9 +9,9 @@ from typing import Final
 
 import numpy as np
 
+from scoring.beliefs import allow_for_drift, first_beliefs, recover, update
 from scoring.kernel import inlined, inner
 from scoring.ragged import Array, Record
-from scoring.regression import step
 from scoring.text.ranking import Sums
 from scoring.text.sheet import INPUTS
 
@@ -19,20 +19,17 @@ WHOLE, PASSAGE = range(2)
 BIAS, RATIOS, STRENGTHS, CORRECTIONS, SIZE, DISGUISE, EXTRA = range(INPUTS)
 NOVELTY = PEAK = EXTRA  # of a whole text, and of a passage
 
-BELIEF: Final = np.dtype([("mean", "f8", (INPUTS,)), ("covariance", "f8", (INPUTS, INPUTS))])
 _FIRST_MEANS: Final = np.array([(0, 0.25, 0, 0.7, 0, 0.7, 0.3), (-2, 0.15, 0, 0.4, 0, 0.7, 0.5)])
 _FIRST_VARIANCES: Final = np.array(
     [(1, 0.01, 0.005, 0.03, 0.05, 0.5, 0.05), (1, 0.01, 0.005, 0.03, 0.1, 0.2, 0.05)]
 )
 _RECOVERY: Final = 1e-5  # how much of its first doubt a belief regains with each label
+_DRIFTS: Final = 4 * _FIRST_VARIANCES
 _USUAL_LENGTH: Final = 12.0
 
 
 def new_beliefs() -> Array:
-    beliefs = np.zeros(2, BELIEF)
-    beliefs["mean"] = _FIRST_MEANS
-    beliefs["covariance"] = [np.diag(variances) for variances in _FIRST_VARIANCES]
-    return beliefs
+    return first_beliefs(_FIRST_MEANS, _FIRST_VARIANCES)
 
 
 @inlined
@@ -56,18 +53,14 @@ def _evidence(beliefs: Array, sheet: Record, of: int) -> float:
 
 @inner
 def learn(beliefs: Array, sheet: Record, of: int, prior: float, label: int, trust: float) -> None:
-    belief, moves, variance = beliefs[of], sheet.moves, 0.0
-    for one in range(INPUTS):
-        moves[one] = 0.0
-        for other in range(INPUTS):
-            moves[one] += belief.covariance[one, other] * sheet.inputs[of, other]
-        variance += moves[one] * sheet.inputs[of, one]
-    pull, shrink = step(prior + _evidence(beliefs, sheet, of), max(variance, 0.0), label, trust)
-    for one in range(INPUTS):
-        belief.mean[one] += moves[one] * pull
-        for other in range(INPUTS):
-            left = belief.covariance[one, other] - moves[one] * moves[other] * shrink
-            first = _FIRST_VARIANCES[of, one] if one == other else 0.0
-            belief.covariance[one, other] = left + _RECOVERY * (first - left)
+    belief, log_odds = beliefs[of], prior + _evidence(beliefs, sheet, of)
+    update(belief.mean, belief.covariance, sheet.inputs[of], sheet.moves, log_odds, label, trust)
+    recover(belief.covariance, _FIRST_VARIANCES[of], _RECOVERY)
     # Otherwise a sender could gain by disguising words.
     belief.mean[DISGUISE] = max(belief.mean[DISGUISE], 0.0)
+
+
+@inlined
+def expect_drift(beliefs: Array, labels: int) -> None:
+    for of in range(len(beliefs)):
+        allow_for_drift(beliefs[of].covariance, _DRIFTS[of], labels)

@@ -37,6 +37,16 @@ def test_alerts_claim_their_true_precision_where_some_are_reviewed(habit):
     assert found["claimed precision"] == pytest.approx(found["true precision"], abs=0.03)
 
 
+def test_reviews_of_a_rare_class_leave_the_model_no_worse_than_its_import():
+    runs = [(seed, worlds.message_world(seed, 0.003, 70, 4000, 4000)) for seed in (20, 21, 22)]
+    imported, reviewed = (
+        measure(runs, MESSAGES, HABITS[habit], corrected=True)
+        for habit in ("import only", "alerts and audits")
+    )
+    assert reviewed["log loss"] <= 1.03 * imported["log loss"]
+    assert reviewed["mean probability"] == pytest.approx(1, abs=0.15)
+
+
 def test_without_the_corrections_they_are_not():
     assert card("import only", corrected=False)["mean probability"] > 2
 

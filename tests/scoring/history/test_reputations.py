@@ -3,6 +3,7 @@ import pytest
 
 from scoring import cases as case_columns
 from scoring.history.bins import ERA
+from scoring.history.model import unseen_share
 from tests.scoring.history.scorer import DAY, Scorer, payments
 
 
@@ -37,6 +38,28 @@ def test_a_corrected_label_mends_the_run_that_it_broke():
     scorer.retract(cases, lessons[2:])
     scorer.teach(cases, [1], [2])
     assert scorer.standing("u", 0).bad_in_a_row == 3
+
+
+def test_a_run_of_bad_labels_lapses_after_a_month_with_no_other():
+    scorer = Scorer()
+    scorer.teach(scorer.score(daily(3)), [1, 1, 1])
+    for day, run in ((31, 3), (33, 0)):
+        later = scorer.score([{"time": day * DAY, "user": "u", "amount": 9}] * 3)
+        assert scorer.column(later, "user_bad_in_a_row")[-1] == run
+        assert scorer.standing("u", day * DAY).bad_in_a_row == run
+
+
+def test_the_share_of_frauds_that_leave_no_trace_is_learnt():
+    shares = []
+    for hidden in (False, True):
+        scorer, events = Scorer(), payments(20_000, 30)
+        for event in events[::25]:
+            event["bad"], event["amount"] = True, 50 * event["amount"]
+        for event in events[7::25]:
+            event["bad"] = hidden
+        scorer.backtest(events, delay=DAY)
+        shares.append(unseen_share(scorer.model.learnt.history.blend))
+    assert shares[0] < 0.02 and shares[1] > 3 * shares[0]
 
 
 @pytest.mark.parametrize("plain", [False, True])

@@ -63,10 +63,10 @@ def test_a_long_clean_history_takes_three_decibans_off_spam_at_most():
     scorer.backtest(events)
     spam = {"time": 600.0 * 5000}
     aged = scorer.score([{**spam, "user": "u1", "text": " ".join(SPAM)}])
-    forget_activity(scorer.model.live.activity, aged.mentions.data["key"][-1])
-    anonymous = scorer.score([{**spam, "text": " ".join(SPAM)}])
+    scorer.model.learnt.history.blend["mean"] = 0
+    text_alone = scorer.score([{**spam, "text": " ".join(SPAM)}])
     assert decibans(aged)[0] > 15
-    assert decibans(aged)[0] > decibans(anonymous)[0] - 4
+    assert decibans(aged)[0] > decibans(text_alone)[0] - 3.5
 
 
 def test_history_takes_no_more_off_a_message_however_much_it_has_learnt():

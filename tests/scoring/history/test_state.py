@@ -95,7 +95,7 @@ def test_the_reasons_add_up_to_the_evidence(plain):
     scorer.backtest(events[:2900])
     history = scorer.model.learnt.history
     # The constant terms have no name of their own.
-    history.blend["mean"][BIAS] = 0
+    history.blend["mean"][:, BIAS] = 0
     history.network.inner.rows["mean"][:, -1] = history.network.inner.rows["mean"][-1, 0] = 0
     cases = scorer.score(events[2900:])
     sums = strongest(scorer.model, cases, scorer.names, 99)[1].sum(axis=1)

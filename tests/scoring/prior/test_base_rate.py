@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from pipeline.settings.loading import settings_from
 from scoring.cases import IMPORTED
 from scoring.lessons import ASSUMED, COMPLETE, REPORTED, TRAINED
 from scoring.prior.base_rate import labelled_prior
@@ -45,6 +46,41 @@ def test_a_weak_model_with_a_bias_does_not_run_the_base_rate_away(error, doubt):
     assert stream.base_rate == pytest.approx(0.02, rel=0.01)
 
 
+def test_a_model_that_leans_on_every_ordinary_event_is_not_taken_for_a_flood():
+    stream = Stream(base_rate=0.01)
+    cases, bad = stream.draw(50_000, 0.01)
+    cases.facts["evidence"] = np.where(bad & stream.some(cases, 0.4), 6.0, 0.8)
+    stream.follow(cases)
+    assert stream.base_rate == pytest.approx(0.01, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("share", "settings", "expected"),
+    [
+        (0.1, "", 0.1),
+        (0.5, "", 0.005),
+        (0.1, "base_rate = 0.005", 0.005),
+        (0.1, "track_base_rate = false", 0.005),
+    ],
+)
+def test_an_import_that_could_be_typical_replaces_only_a_default_belief(share, settings, expected):
+    policy = settings_from(f"[detectors.fraud]\n{settings}").detectors["fraud"].policy()
+    stream = Stream(**policy._asdict())
+    cases, _ = stream.draw(2000, share)
+    cases.facts["origin"] = IMPORTED
+    stream.label(cases, np.arange(2000) < 2000 * share, stream.some(cases, 1), channel=TRAINED)
+    assert stream.base_rate == pytest.approx(0.005)
+    assert after(stream, 1000, 0.1, separation=0.1) == pytest.approx(expected)
+
+
+def test_scores_overrule_an_import_that_was_not_typical():
+    stream = Stream(base_rate=0.005)
+    cases, bad = stream.draw(2000, 0.2)
+    cases.facts["origin"] = IMPORTED
+    stream.label(cases, bad, stream.some(cases, 1), channel=TRAINED)
+    assert after(stream, 20_000, 0.01) == pytest.approx(0.01, rel=0.25)
+
+
 def test_the_estimate_does_not_depend_on_the_priors_that_it_gave():
     rates = []
     for prior in (-9.0, 3.0):
@@ -82,11 +118,12 @@ def test_a_backtests_base_rate_follows_its_labels_from_the_first_few():
 def test_alerts_and_audits_give_the_base_rate_of_all_events():
     stream = Stream(false_alarm_cost=1.0)
     cases, bad = stream.decide(100_000, 0.02, days=5)
-    labelled, lessons = stream.label(cases, bad, asked(cases) & stream.some(cases, 2 / 3))
+    _, lessons = stream.label(cases, bad, asked(cases) & stream.some(cases, 2 / 3))
     assert lessons["label"].mean() > 0.5
     assert lessons["fair"].all()
-    assert ((lessons["weight"] > 1) == (labelled.facts["audited"] > 0)).all()
-    by_labels = expit(labelled_prior(stream.model.learnt.labels, stream.model.policy))
+    assert (lessons["weight"] == 1).all()
+    learnt, live, _, policy, _ = stream.model
+    by_labels = expit(labelled_prior(learnt.labels, live.scores, policy))
     assert by_labels == pytest.approx(0.02, rel=0.15)
 
 
