@@ -12,9 +12,9 @@ _BLOCK: Final = re.compile(
     r"<(?=/?(?:t(?:[dhr]|able)|b(?:r|lockquote)|p(?:re)?|d(?:iv|[dt])|li|h[1-6r]|center)\b)",
     re.I | re.A,
 )
-_FORMATTING: Final = re.compile(
-    r"<(/?)(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/>])", re.I
-)
+_FORMATTING: Final = r"(?:b(?:ig)?|font|[aiu]|s(?:mall|trike|trong)?|code|em|nobr|tt)(?=[\s/>])"
+_OPENS_FORMATTING: Final = re.compile(f"<{_FORMATTING}", re.I | re.A)
+_CLOSES_FORMATTING: Final = re.compile(f"</{_FORMATTING}", re.I | re.A)
 # A parser reopens each unclosed formatting tag in every later block, which is quadratic.
 _TAGS_PARSED_AS_WRITTEN: Final = 1_000
 
@@ -32,6 +32,13 @@ _PLAIN_SELECTOR: Final = re.compile(r"[.#][\w-]+")
 _ANCESTORS_SEARCHED: Final = 32
 _LONGEST_STYLE: Final = 2_000
 
+_NEVER_SHOWN: Final = frozenset({"style", "script", "title"})
+_STYLING: Final = frozenset({"style", "hidden", "color"})
+# Within :is(), an element that fits several of these is still found once.
+_OF_INTEREST: Final = ":is([href],[src],[style],[color],[bgcolor],[hidden],style,script,title)"
+
+_Attributes = dict[str, str | None]
+
 
 class Page(msgspec.Struct, frozen=True):
     text: str
@@ -41,26 +48,32 @@ class Page(msgspec.Struct, frozen=True):
 
 def read_html(html: str) -> Page:
     if html.count("<") > _TAGS_PARSED_AS_WRITTEN:
-        html = _FORMATTING.sub(r"<\1span", html)
+        html = _CLOSES_FORMATTING.sub("</span", _OPENS_FORMATTING.sub("<span", html))
     # Only blocks part words: "V<b>ia</b>gra" reads as one.
     tree = LexborHTMLParser(_BLOCK.sub("\n<", html))
-    links = [
-        node.attrs.get("href") or node.attrs.get("src") or ""
-        for node in tree.css("[href],img[src]")
-    ]
+    # A search costs a walk of the whole tree, so one search serves every purpose.
+    elements = [(node, node.attributes) for node in tree.css(_OF_INTEREST)]
+    links: list[str] = []
     removed: set[str] = set()
-    for node in reversed(tree.css("style,script,title")):
+    papers = {"white", "transparent"}
+    for node, attributes in elements:
+        if link := attributes.get("href") or (node.tag == "img" and attributes.get("src")):
+            links.append(link)
+        if ("bgcolor" in attributes or "style" in attributes) and (paper := _paper(attributes)):
+            papers.add(paper)
         if node.tag == "style":
             removed.update(_removed_by(node.text()))
-        node.decompose(recursive=False)
+    if removed:
+        elements = [(node, node.attributes) for node in tree.css("*")]
     hides_text = False
-    painted = tree.css("[bgcolor],[style*=background i]")
-    papers = {"white", "transparent", *(_paper(node.attributes) for node in painted)} - {""}
     # Innermost first, so that no node is visited after its ancestor is gone.
-    for node in reversed(tree.css("*" if removed else "[style],[hidden],[color]")):
-        for unseen in _unseen(node, removed, papers):
-            hides_text = hides_text or bool(unseen.text().strip())
-            unseen.decompose(recursive=False)
+    for node, attributes in reversed(elements):
+        if node.tag in _NEVER_SHOWN:
+            node.decompose(recursive=False)
+        elif removed or not _STYLING.isdisjoint(attributes):
+            for unseen in _unseen(node, attributes, removed, papers):
+                hides_text = hides_text or bool(unseen.text().strip())
+                unseen.decompose(recursive=False)
     return Page(" ".join(tree.text().split()), links, hides_text)
 
 
@@ -72,9 +85,10 @@ def _removed_by(sheet: str) -> Iterator[str]:
             yield from filter(_PLAIN_SELECTOR.fullmatch, map(str.strip, selectors.split(",")))
 
 
-def _unseen(node: LexborNode, removed: set[str], papers: set[str]) -> list[LexborNode]:
+def _unseen(
+    node: LexborNode, attributes: _Attributes, removed: set[str], papers: set[str]
+) -> list[LexborNode]:
     """What the element's own attributes put out of sight."""
-    attributes = node.attributes
     style = attributes.get("style") or ""
     is_removed, is_tiny, ink = _looks(
         style[:_LONGEST_STYLE], (attributes.get("color") or "")[:_LONGEST_STYLE]
@@ -101,7 +115,7 @@ def _colour(declaration: re.Pattern[str], style: str, attribute: str | None) -> 
     return "white" if _WHITE.fullmatch(colour) else colour
 
 
-def _paper(attributes: dict[str, str | None]) -> str:
+def _paper(attributes: _Attributes) -> str:
     style = attributes.get("style") or ""
     fill = attributes.get("background") or attributes.get("bgcolor")
     return _paper_of(style[:_LONGEST_STYLE], (fill or "")[:_LONGEST_STYLE])
@@ -119,7 +133,7 @@ def _blends_in(node: LexborNode | None, ink: str) -> bool:
         if node is None or not node.is_element_node:
             return ink == "white"
         attributes = node.attributes
-        if paper := _paper(attributes):
+        if attributes and (paper := _paper(attributes)):
             return paper == ink
         if "class" in attributes:  # a style sheet may give it any background
             return False
