@@ -10,6 +10,7 @@ from pipeline.intake.syntax import Record
 from pipeline.replica.replica import Replica
 from pipeline.shadow.shadowing import Source
 from pipeline.stream.batch import Batch
+from scoring.cases import LIVE
 
 HEAD_START_SECONDS: Final = 0.001  # for the scoring thread to reach its kernel, and free the GIL
 
@@ -51,8 +52,10 @@ class Reader:
     async def score(self, detector: Detector, events: Events) -> Scored:
         if self._lull is None:
             return detector.score(events)
+        cases, forgotten = detector.cases_of(events, LIVE)
         self._lull.set()
-        return await asyncio.to_thread(detector.score, events)
+        undo = await asyncio.to_thread(detector.weigh, cases)
+        return detector.conclude(events, cases, forgotten, undo)
 
     async def read_ahead(self, fetch: Callable[[], Awaitable[Batch]]) -> Batch:
         """Start it before handing over the batch in hand. It waits until that is being scored."""

@@ -49,7 +49,10 @@ class Detector:
     def score(self, events: Events, origin: int = LIVE) -> Scored:
         """Score a batch. Its events become history, unless the result is given to `undo`."""
         cases, forgotten = self.cases_of(events, origin)
-        undo = self.weigh(cases)
+        return self.conclude(events, cases, forgotten, self.weigh(cases))
+
+    def conclude(self, events: Events, cases: Cases, forgotten: Array | None, undo: Undo) -> Scored:
+        """Decide the cases that have been weighed."""
         return Scored(events, cases, self.decide(events, cases), forgotten, undo)
 
     def undo(self, undo: Undo) -> None:

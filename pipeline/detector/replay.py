@@ -96,7 +96,7 @@ class Replay:
         before_last = due["due"].searchsorted(len(cases.facts))
         undo = self.detector.weigh(cases, batch.first, due[:before_last])
         new = _between(cases, batch.first, len(cases.facts))
-        scored = Scored(events, new, self.detector.decide(events, new), forgotten, undo)
+        scored = self.detector.conclude(events, new, forgotten, undo)
         if when_scored:
             when_scored(scored)
         if before_last < len(due):
