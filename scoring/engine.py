@@ -7,13 +7,14 @@ import numpy as np
 from scoring import cases as case_columns
 from scoring import kinds, ragged
 from scoring.cases import CONTENT, Cases, has_text
-from scoring.decisions import decide, note_decision
+from scoring.decisions import Budgets, decide, note_decision
 from scoring.history import activity, entities
 from scoring.history.learning import learn_history, unlearn_history
 from scoring.history.model import weigh_history
 from scoring.history.observation import LOOKAHEAD
 from scoring.kernel import inlined, kernel
 from scoring.model import Model
+from scoring.policy import Policy
 from scoring.prior.base_rate import doubt, enter_label, live_prior, withdraw_label
 from scoring.prior.mix import note_score
 from scoring.prior.weighing import weigh_lessons, withdraw_lessons
@@ -134,19 +135,22 @@ def _unlearn(model: Model, cases: Cases, lessons: Array, receipts: Ragged) -> No
         learnt.label_count[0] -= 1
 
 
-@kernel
 def decide_all(model: Model, facts: Array) -> None:
     """Decide scored cases. Rules have had their say by now, in `adjustment` and `forced`."""
-    for fact in facts:
-        decide(model.live.budgets, model.policy, fact)
-        note_decision(model.live.budgets, model.policy, fact)
+    _note_decisions(model.live.budgets, model.policy, facts, True)
+
+
+def note_decisions(model: Model, facts: Array) -> None:
+    """Count decisions that were taken elsewhere."""
+    _note_decisions(model.live.budgets, model.policy, facts, False)
 
 
 @kernel
-def note_decisions(model: Model, facts: Array) -> None:
-    """Count decisions that were taken elsewhere."""
+def _note_decisions(budgets: Budgets, policy: Policy, facts: Array, deciding: bool) -> None:
     for fact in facts:
-        note_decision(model.live.budgets, model.policy, fact)
+        if deciding:
+            decide(budgets, policy, fact)
+        note_decision(budgets, policy, fact)
 
 
 def follow(model: Model, facts: Array, mentions: Ragged, undo: Array) -> None:
