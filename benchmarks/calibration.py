@@ -1,9 +1,10 @@
 """Are probabilities, metrics and decisions true, whichever way the labels come?
 
-python -m benchmarks.calibration [--runs 8] [--data ../shared/data]
+python -m benchmarks.calibration [--data ../shared/data] [PART ...]
 """
 
-import math
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Final
 
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 
 from benchmarks.labelling import worlds
 from benchmarks.labelling.habits import HABITS
-from benchmarks.labelling.scorecard import Scorecard, measure
+from benchmarks.labelling.scorecard import measure
 from benchmarks.labelling.worlds import Day, World
 from benchmarks.report import show
 from pipeline.detector.detector import Detector
@@ -23,8 +24,26 @@ from scoring.cases import ALLOW, log_odds
 from scoring.days import DAY
 from scoring.outcomes.quality import quality
 
-DAILY_EVENTS: Final = {0.002: 4800, 0.02: 1200, 0.2: 1200}  # by base rate
 DAYS, IMPORTED, WINDOW = 150, 4000, 30
+STREAMS: Final = {
+    name: partial(
+        worlds.message_world,
+        base_rate=rate,
+        days=DAYS,
+        daily=daily,
+        imported=IMPORTED,
+        dialect=dialect,
+    )
+    for name, rate, daily, dialect in (
+        ("0.2%", 0.002, 4800, worlds.TERSE),
+        ("2%", 0.02, 1200, worlds.TERSE),
+        ("20%", 0.2, 1200, worlds.TERSE),
+        ("wordy", 0.005, 2400, worlds.WORDY),
+    )
+}
+PARTS: Final = (*STREAMS, "handbook", "wave", "costs")
+# A run has only four windows, so telling 85% coverage from 90% takes many more runs.
+MORE_FOR_COVERAGE: Final = 4
 WAVE: Final = 20_000  # events
 # The configured base rate is the default 10%, so it is wrong in every run.
 MESSAGES: Final = DetectorSettings(false_alarm_cost=1, quality_days=WINDOW, entity_capacity=1 << 14)
@@ -34,24 +53,33 @@ JULY: Final = 1530403200  # where handbook's figures start
 Table = dict[str, dict[str, float]]
 
 
-def compare_habits(name: str, runs: list[World], settings: DetectorSettings) -> Scorecard:
+def compare_habits(
+    name: str, world_of: Callable[[int], World], settings: DetectorSettings, runs: int
+) -> None:
     scores: Table = {}
     metrics: Table = {}
-    overall = Scorecard()
     for title, habit in HABITS.items():
-        card = measure(enumerate(runs), settings, habit, corrected=True)
-        naive = measure(enumerate(runs[:2]), settings, habit, corrected=False)
-        overall.merge(card)
+        seeds = range(runs * (MORE_FOR_COVERAGE if habit.estimates else 1))
+        card = measure(((seed, world_of(seed)) for seed in seeds), settings, habit, corrected=True)
+        naive = measure([(0, world_of(0))], settings, habit, corrected=False)
         figures = ("mean probability", "claimed precision", "true precision", "log loss")
-        scores[title] = {figure: card[figure] for figure in figures}
+        scores[title] = {figure: card[figure] for figure in (*figures, "true recall")}
         scores[title] |= {f"uncorrected {figure}": naive[figure] for figure in figures}
-        if not math.isnan(card["npv error"]) or not math.isnan(card["precision error"]):
+        if habit.estimates:
             figures = ("precision error", "recall shown", "recall error", "coverage")
-            metrics[title] = {figure: card[figure] for figure in figures}
-            metrics[title] |= {key: card[key] for key in ("true recall", "recall on labels")}
+            metrics[title] = {figure: card[figure] for figure in (*figures, "recall on labels")}
     show(f"{name}: scores", scores)
     show(f"{name}: metrics", metrics)
-    return overall
+
+
+def compare_waves(runs: int) -> None:
+    waves: Table = {}
+    for before in (0.002, 0.02):
+        for labelled in (IMPORTED, 10 * IMPORTED):
+            ratios = [wave(seed, before, labelled) for seed in range(runs)]
+            row = {"lowest": min(ratios), "mean": float(np.mean(ratios)), "highest": max(ratios)}
+            waves[f"{before:.1%} to {10 * before:.0%}, {labelled:,} labels"] = row
+    show("wave: estimate ÷ truth", waves)
 
 
 def wave(seed: int, before: float, labelled: int) -> float:
@@ -82,26 +110,23 @@ def costs(days: list[Day], false_alarm_cost: float, since: float) -> dict[str, f
 
 
 @click.command(help=__doc__)
-@click.option("--runs", default=8, help="Seeds for each row of made-up messages.")
-@click.option("--data", type=click.Path(exists=True, path_type=Path), help="Has handbook.jsonl.gz.")
-def main(runs: int, data: Path | None) -> None:
-    overall = Scorecard()
-    for rate, daily in DAILY_EVENTS.items():
-        streams = [worlds.message_world(seed, rate, DAYS, daily, IMPORTED) for seed in range(runs)]
-        overall.merge(compare_habits(f"{rate:.1%}", streams, MESSAGES))
-    waves: Table = {}
-    for before in (0.002, 0.02):
-        for labelled in (IMPORTED, 10 * IMPORTED):
-            ratios = [wave(seed, before, labelled) for seed in range(runs)]
-            row = {"lowest": min(ratios), "mean": float(np.mean(ratios)), "highest": max(ratios)}
-            waves[f"{before:.1%} to {10 * before:.0%}, {labelled:,} labels"] = row
-    show("wave: estimate ÷ truth", waves)
-    if data:
-        days = list(worlds.days_of(data / "handbook.jsonl.gz"))
-        streams = [worlds.file_world(seed, days, WINDOW) for seed in range(3)]
-        overall.merge(compare_habits("handbook", streams, PAYMENTS))
-        show("false alarm cost", {str(cost): costs(days, cost, JULY) for cost in (2, 10, 50)})
-    click.echo(f"90% intervals covered the truth {overall['coverage']:.1%} of the time.")
+@click.option("--runs", default=8, help="Seeds for each row. Handbook takes half as many.")
+@click.option("--data", type=Path, default="../shared/data", help="For handbook and costs.")
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+def main(runs: int, data: Path, parts: tuple[str, ...]) -> None:
+    for part in parts or PARTS:
+        if part in STREAMS:
+            compare_habits(part, STREAMS[part], MESSAGES, runs)
+        elif part == "wave":
+            compare_waves(runs)
+        else:
+            days = list(worlds.days_of(data / "handbook.jsonl.gz"))
+            if part == "handbook":
+                world_of = partial(worlds.file_world, days=days, imported_days=WINDOW)
+                compare_habits(part, world_of, PAYMENTS, (runs + 1) // 2)
+            else:
+                by_cost = {str(cost): costs(days, cost, JULY) for cost in (2, 10, 50)}
+                show("false alarm cost", by_cost)
 
 
 if __name__ == "__main__":

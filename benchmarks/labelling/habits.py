@@ -31,6 +31,7 @@ class Habit(NamedTuple):
     label: Labeller
     imports: bool = True
     assume_legit_after: str | None = None
+    estimates: bool = False  # its metrics are drawn from a sample
     usual_delay: float = 1.0  # days, as given to `train --label-delay`
 
 
@@ -69,8 +70,8 @@ def chargebacks(random: Generator, facts: Array, truth: Array) -> Iterator[Label
 HABITS: Final = {
     "every event": Habit(everything, imports=False),
     "import only": Habit(nothing),
-    "alerts and audits": Habit(reviews),
-    "those and misses": Habit(reviews_and_misses),
+    "alerts and audits": Habit(reviews, estimates=True),
+    "those and misses": Habit(reviews_and_misses, estimates=True),
     "spam reports only": Habit(reports),
     "chargebacks": Habit(
         chargebacks, assume_legit_after=f"{LATEST_CHARGEBACK}d", usual_delay=LATEST_CHARGEBACK / 2

@@ -26,10 +26,6 @@ class Scorecard:
     def add(self, name: str, above: float, below: float = 1.0) -> None:
         self._sums[name] += (above, below)
 
-    def merge(self, other: "Scorecard") -> None:
-        for name, sums in other._sums.items():
-            self._sums[name] += sums
-
     def __getitem__(self, name: str) -> float:
         above, below = self._sums[name]
         return float(above / below) if below else math.nan

@@ -17,10 +17,26 @@ from scoring.days import DAY
 from scoring.ragged import Array, Ragged
 
 START: Final = 20_000 * DAY
-WORDS, LETTERS, WORDS_A_MESSAGE = 2000, 5, 8
+LETTERS, MOST_WORDS = 5, 20_000
 _language = np.random.default_rng(0)
-SPELLINGS: Final = _language.integers(ord("a"), ord("z") + 1, (WORDS, LETTERS + 1), np.uint8)
+SPELLINGS: Final = _language.integers(ord("a"), ord("z") + 1, (MOST_WORDS, LETTERS + 1), np.uint8)
 SPELLINGS[:, -1] = ord(" ")
+
+
+class Dialect(NamedTuple):
+    """A message's tone is the chance that a word of it comes from the spammers' half of the words.
+
+    The tone makes its words correlated, as real words are. Each class has a Beta law of tones.
+    """
+
+    vocabulary: int = 2000
+    length: int = 8  # words
+    bad_tones: tuple[float, float] = (7, 1.5)
+    good_tones: tuple[float, float] = (1, 9)
+
+
+TERSE: Final = Dialect()
+WORDY: Final = Dialect(vocabulary=MOST_WORDS, length=24, bad_tones=(8, 4), good_tones=(2, 12))
 
 
 class Day(NamedTuple):
@@ -33,16 +49,16 @@ class World(NamedTuple):
     days: list[Day]
 
 
-def messages(random: np.random.Generator, count: int, bad_share: float, time: float) -> Day:
-    """A day of messages, with hard cases of both classes.
-
-    Each has a tone, which is the chance that a word of it comes from the spammers' half of the
-    vocabulary. The tone makes its words correlated, as real words are.
-    """
+def messages(
+    random: np.random.Generator, count: int, bad_share: float, time: float, dialect: Dialect = TERSE
+) -> Day:
+    """A day of messages, with hard cases of both classes."""
     truth = (random.random(count) < bad_share).astype(np.int8)
-    tones = np.where(truth, random.beta(7, 1.5, count), random.beta(1, 9, count))
-    shape = (count, WORDS_A_MESSAGE)
-    ranks = ((WORDS // 2) ** random.random(shape)).astype(np.int64) - 1  # Zipf's law
+    tones = np.where(
+        truth, random.beta(*dialect.bad_tones, count), random.beta(*dialect.good_tones, count)
+    )
+    shape = (count, dialect.length)
+    ranks = ((dialect.vocabulary // 2) ** random.random(shape)).astype(np.int64) - 1  # Zipf's law
     words = 2 * ranks + (random.random(shape) < tones[:, np.newaxis])
     ids = random.integers(ord("a"), ord("z") + 1, (count, 16), np.uint8)
     events = Events(
@@ -60,11 +76,13 @@ def messages(random: np.random.Generator, count: int, bad_share: float, time: fl
     return Day(events, truth)
 
 
-def message_world(seed: int, base_rate: float, days: int, daily: int, imported: int) -> World:
+def message_world(
+    seed: int, base_rate: float, days: int, daily: int, imported: int, dialect: Dialect = TERSE
+) -> World:
     random = np.random.default_rng(seed)
-    history = replace(rows_of(*messages(random, imported, 0.5, START - DAY)), timed=False)
-    stream = [messages(random, daily, base_rate, START + day * DAY) for day in range(days)]
-    return World([history], stream)
+    history = rows_of(*messages(random, imported, 0.5, START - DAY, dialect))
+    stream = [messages(random, daily, base_rate, START + day * DAY, dialect) for day in range(days)]
+    return World([replace(history, timed=False)], stream)
 
 
 def days_of(path: Path) -> Iterator[Day]:

@@ -25,6 +25,7 @@ from scoring.outcomes.traffic import (
 from scoring.ragged import Array
 
 MODEL_STRENGTH: Final = 1.0  # labels that a stratum's mean probability is worth
+MISSED_SHARE: Final = 0.5  # of bad events, until audits say otherwise
 
 
 class Strata(NamedTuple):
@@ -63,7 +64,8 @@ class Strata(NamedTuple):
         believed = self.sample_bad + MODEL_STRENGTH * self.probabilities()
         rates = believed / (self.sample + MODEL_STRENGTH)
         found, sampled = self.sample_bad[ALLOW].sum(), self.sample[ALLOW].sum()
-        rates[ALLOW] = (found + 1) / (sampled + 1 / belief)  # the belief is worth one miss
+        # The belief is worth one miss.
+        rates[ALLOW] = (found + 1) / (sampled + 1 / (MISSED_SHARE * belief))
         return float((self.bad + self.unlabelled() * rates).sum() / max(self.sizes().sum(), 1))
 
 

@@ -76,17 +76,22 @@ def labelled_prior(book: LabelBook, mix: ScoreMix, policy: Policy) -> float:
 @inner
 def live_prior(book: LabelBook, mix: ScoreMix, policy: Policy) -> float:
     """The base rate, in log-odds."""
-    labelled, verdict = labelled_prior(book, mix, policy), mix.verdict[0]
-    if not policy.track_base_rate or verdict["events"] < SETTLE_EVERY:
-        return labelled
-    edge = min(max(labelled, verdict["low"]), verdict["high"])
-    if edge == labelled:
-        return labelled
-    # The further outside the range the labels lie, the nearer it goes to the likeliest rate.
-    outside, inside = edge - labelled, verdict["likeliest"] - edge
+    labelled = labelled_prior(book, mix, policy)
+    return held_to_scores(labelled, mix) if policy.track_base_rate else labelled
+
+
+@inlined
+def held_to_scores(believed: float, mix: ScoreMix) -> float:
+    """A base rate in log-odds, moved if the mix of scores rules it out."""
+    verdict = mix.verdict[0]
+    edge = min(max(believed, verdict["low"]), verdict["high"])
+    if edge == believed or verdict["events"] < SETTLE_EVERY:
+        return believed
+    # The further outside the range it lies, the nearer it goes to the likeliest rate.
+    outside, inside = edge - believed, verdict["likeliest"] - edge
     prior = edge + inside * outside**2 / (outside**2 + inside**2)
-    highest = max(labelled, min(labelled + FURTHEST_MOVE, HIGHEST_FROM_SCORES))
-    return float(min(max(prior, labelled - FURTHEST_MOVE), highest))
+    highest = max(believed, min(believed + FURTHEST_MOVE, HIGHEST_FROM_SCORES))
+    return float(min(max(prior, believed - FURTHEST_MOVE), highest))
 
 
 def base_rate(book: LabelBook, mix: ScoreMix, policy: Policy) -> float:

@@ -15,11 +15,12 @@ import numpy as np
 from scoring.cases import ALLOW, LIVE
 from scoring.lessons import ASSUMED, COMPLETE
 from scoring.model import Model
+from scoring.odds import logit, sigmoid
 from scoring.outcomes.sources import Standing, judge_sources
 from scoring.outcomes.strata import survey
 from scoring.outcomes.tally import count_labels, places_of
 from scoring.outcomes.traffic import current_period
-from scoring.prior.base_rate import first_belief, labelled_prior, live_prior
+from scoring.prior.base_rate import first_belief, held_to_scores, labelled_prior, live_prior
 from scoring.ragged import Array
 
 RECENT_PERIODS: Final = 2
@@ -67,8 +68,8 @@ def _recount(model: Model, facts: Array, lessons: Array, sign: int) -> Standing:
         strata = survey(outcomes, traffic, standing, LONGEST_LOOK_BACK).all_events
     # Without labels on allowed events, the labels say nothing of the base rate.
     events = strata.sizes().sum() if strata.labels_on_allowed() else 0.0
-    book = model.learnt.labels
-    share = strata.bad_share(first_belief(book, model.live.scores, policy))
+    book, mix = model.learnt.labels, model.live.scores
+    share = strata.bad_share(sigmoid(held_to_scores(logit(first_belief(book, mix, policy)), mix)))
     book.traffic["labels"], book.traffic["bad"] = events, events * share
     return standing
 
