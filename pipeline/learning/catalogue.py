@@ -1,5 +1,6 @@
 """The learner's index of a shelf, in memory: from an id to its latest row."""
 
+from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ CARD: Final = np.dtype(
     [("id", "u8"), ("page", "u4"), ("start", "u4"), ("length", "u4"), ("previous", "u4")]
 )
 _WRAP: Final = 0xFFFFFFFF
+_NEAR_BYTES: Final = 1000  # to read through so many costs Redis as much as another span
 _AHEAD: Final = 16
 _PAGES_A_TRIP: Final = 64  # on a busy worker each trip waits for a batch to be scored
 
@@ -62,8 +64,22 @@ class Catalogue:
         chosen = self._cards.ring.take(cards[cards >= 0])
         if not len(chosen):
             return []
-        spans = list(map(Span, *(chosen[field].tolist() for field in Span._fields)))
-        return [*filter(is_kept, await self._store.read_rows(self.shelf.name, spans))]
+        spans, places = _spans_over(chosen)
+        read = await self._store.read_rows(self.shelf.name, spans)
+        return [*filter(is_kept, (read[span][start:stop] for span, start, stop in places))]
+
+
+def _spans_over(cards: Array) -> tuple[list[Span], Iterable[tuple[int, int, int]]]:
+    """Few spans that cover the cards' rows, and for each card its span and its place in that."""
+    order = np.lexsort((cards["start"], cards["page"]))
+    pages, starts, lengths = (cards[field][order].astype(np.int64) for field in Span._fields)
+    stops = starts + lengths
+    opens = np.append(True, (pages[1:] != pages[:-1]) | (starts[1:] - stops[:-1] > _NEAR_BYTES))
+    first, last = starts[opens], stops[np.roll(opens, -1)]
+    spans = [*map(Span, pages[opens].tolist(), first.tolist(), (last - first).tolist())]
+    own = opens.cumsum() - 1
+    places = np.array([own, starts - first[own], stops - first[own]])[:, order.argsort()]
+    return spans, zip(*places.tolist(), strict=True)
 
 
 @kernel
