@@ -7,6 +7,7 @@ import numpy as np
 
 from scoring.cases import Cases
 from scoring.history import bins, hunches, network, plain, readings, tokens, wording
+from scoring.history.arithmetic import DAY
 from scoring.history.hunches import HUNCHES
 from scoring.history.model import (
     BINS,
@@ -87,24 +88,27 @@ _OF_HUNCH: Final = _topics(
         wording.RECORD: (hunches.BAD_RECORD,),
     },
 )
+# By topic and reading: the worth of its byte among the codes that the topic's wording takes.
+_TOLD_AS: Final = np.zeros((TOPICS, len(readings.SCALES)), np.int64)
+for _topic, (_, _told) in wording.PHRASES.items():
+    _TOLD_AS[_topic, list(_told)] = readings.CODES ** np.arange(len(_told))
 
 
 def offer_history(history: History, scratch: HistoryScratch, cases: Cases, pieces: Array) -> None:
-    """Offer each case's pieces. The subject of one is its topic, its case and its mention."""
+    """Offer each case's pieces."""
     sums = np.empty((FIELDS + 1, TOPICS + 1))  # the last column takes what has no name
     _offer_all(history, scratch, cases, sums, pieces)
 
 
 def history_wording(cases: Cases, field_names: Mapping[int, str]) -> Wording:
-    facts, mentions = cases.facts, cases.mentions.data
-    times, amounts, oddness = facts["time"], facts["amount"], facts["oddness"]
-    fields, kinds, codes = mentions["field"], mentions["kind"], mentions["readings"]
+    amounts = cases.facts["amount"]
 
-    def name(topic: int, case: int, at: int) -> str:
-        if of_event := wording.OF_EVENTS.get(topic):
-            return of_event(times.item(case), amounts.item(case), oddness.item(case))
-        field = field_names.get(fields.item(at), wording.KINDS[kinds.item(at)])
-        return wording.OF_ENTITIES[topic](field, codes[at].tobytes())
+    def name(topic: int, first: int, second: int) -> str:
+        if topic == wording.AMOUNT:
+            return wording.of_amount(amounts.item(first), second)
+        if topic == wording.HOUR:
+            return wording.of_minute(first)
+        return wording.of_entity(topic, field_names.get(first, "entity"), second)
 
     return name
 
@@ -117,11 +121,25 @@ def _offer_all(
         mentions = row(cases.mentions, index)[:FIELDS]
         _split(history, scratch, cases.facts[index], mentions, sums)
         for block in range(len(mentions) + 1):
-            mention = cases.mentions.offsets[index] + block - 1
             for topic in range(TOPICS):
                 term = sums[block, topic]
                 if abs(term) > _FAINTEST:
-                    offer(pieces[index], term, int64(HISTORY), (topic, index, mention))
+                    subject = _subject(cases, index, block, topic)
+                    offer(pieces[index], term, int64(HISTORY), subject)
+
+
+@inlined
+def _subject(cases: Cases, index: int, block: int, topic: int) -> tuple[int, int, int]:
+    """A topic, and all that its wording needs."""
+    fact = cases.facts[index]
+    if topic == wording.AMOUNT:
+        return topic, index, int64(fact.oddness)
+    if topic == wording.HOUR:
+        return topic, int64(fact.time % DAY // 60), 0
+    mention, codes = row(cases.mentions, index)[block - 1], 0
+    for reading in range(len(_TOLD_AS[topic])):
+        codes += _TOLD_AS[topic, reading] * mention.readings[reading]
+    return topic, int64(mention.field), codes
 
 
 @inlined
