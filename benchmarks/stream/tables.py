@@ -9,6 +9,7 @@ from typing import NamedTuple
 from benchmarks.stream import latency, throughput
 from benchmarks.stream.systems import DECIBAN, PEERS
 from benchmarks.stream.variants import variants
+from benchmarks.stream.waits import waits
 from benchmarks.stream.workloads import MESSAGES, TRANSACTIONS
 from tests.servers.provide import kafka_address
 
@@ -22,7 +23,9 @@ TABLES: dict[str, Callable[[str, int], Iterator[tuple[str, NamedTuple]]]] = {
     "labels": lambda kafka, _: latency.label_to_score(kafka),
     "memory": throughput.long_run,
     "workers": throughput.scale_out,
+    "partitions": throughput.more_partitions,
     "variants": variants,
+    "waits": waits,
 }
 
 

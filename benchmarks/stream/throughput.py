@@ -1,4 +1,4 @@
-"""Draining a backlog: beside the peers, with more workers, and over a long run."""
+"""Draining a backlog: beside the peers, with more workers or partitions, and over a long run."""
 
 import itertools
 from collections.abc import Iterable, Iterator
@@ -23,6 +23,15 @@ def scale_out(kafka: str, events: int) -> Rows:
     """The CPU time is that of all the workers together."""
     teams = [Deciban("1 worker"), Deciban("2 workers", 2), Deciban("4 workers", 4)]
     return compare(kafka, events, MESSAGES, teams)
+
+
+def more_partitions(kafka: str, events: int) -> Rows:
+    with prepared(MESSAGES, events) as traffic:
+        backlog = next(traffic.rounds)
+        for partitions in (4, 40, 400):
+            spread = traffic._replace(workload=MESSAGES._replace(partitions=partitions))
+            with trial(kafka, DECIBAN, spread) as running:
+                yield f"{partitions} partitions", running.drain(backlog)
 
 
 def long_run(kafka: str, events: int) -> Rows:

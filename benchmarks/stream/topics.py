@@ -9,8 +9,6 @@ from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 
 from benchmarks.stream.workloads import Keyed, Workload
 
-PARTITIONS = 4
-
 
 class Topics:
     def __init__(self, kafka: str, workload: Workload) -> None:
@@ -19,7 +17,7 @@ class Topics:
         self.events = f"{self.prefix}.{workload.topic}"
         self.labels = f"{self.prefix}.labels.{workload.detector}"
         self.alerts = f"{self.prefix}.alerts.{workload.detector}"
-        self._partitions = {self.events: PARTITIONS, self.labels: 1, self.alerts: 1}
+        self._partitions = {self.events: workload.partitions, self.labels: 1, self.alerts: 1}
         self._admin = AdminClient({"bootstrap.servers": kafka})
         self._producer = Producer(
             {

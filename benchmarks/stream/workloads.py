@@ -27,6 +27,7 @@ class Workload(NamedTuple):
     generate: Callable[[], Iterator[Record]]
     config: str = ""  # deciban's settings, where they are not the defaults
     schema_registry: str = ""
+    partitions: int = 4
     labelled_share: float = 0.01
     encode: Callable[[Record], bytes] = msgspec.json.encode
     weight: int = 1  # an event stands for this many short ones, and every count is divided by it
