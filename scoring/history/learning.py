@@ -10,7 +10,7 @@ from scoring.hashing import mix
 from scoring.history import bins, network, plain
 from scoring.history.arithmetic import clamp
 from scoring.history.buckets import enrol, scaled
-from scoring.history.hunches import HUNCHES
+from scoring.history.hunches import BAD_RECORD, HUNCHES
 from scoring.history.model import (
     BIAS,
     BINS,
@@ -98,6 +98,7 @@ def _study(
     lesson.bins_era = bins.begin_label(history.bins, lesson.label)
     bins.count(history.bins, written, lesson.label, lesson.weight / lesson.studied, lesson.bins_era)
     if not fact.message:
+        history.records[lesson.label] += terms[BAD_RECORD] > 0
         variance = network.variance_of(history.network, scratch.network[0])
         lesson.network_pull, shrink = step(hunched + terms[NETWORK], variance, lesson.label, trust)
         network.learn(history.network, scratch.network[0], lesson.network_pull, shrink)

@@ -43,6 +43,7 @@ class History(NamedTuple):
     bins: Bins
     network: Network
     blend: Array
+    records: Array  # good and bad labels that were studied on transactions with a bad record
     plain: bool
 
 
@@ -59,6 +60,7 @@ def new_history(is_plain: bool) -> History:
         bins=bins.new_bins(),
         network=network.new_network(),
         blend=first_beliefs(_FIRST_MEANS, FIRST_VARIANCES),
+        records=np.zeros(2),
         plain=is_plain,
     )
 
@@ -87,7 +89,7 @@ def lay_out(history: History, scratch: HistoryScratch, fact: Record, mentions: A
         if not fact.message:
             network.feed_mention(rows, state, mention, field)
     if not fact.message:
-        terms[hunches.BAD_RECORD] *= _inexperience(history.bins.totals[0].counts)
+        terms[hunches.BAD_RECORD] *= _inexperience(history.records)
         terms[NETWORK] = network.output(history.network.outer[0], state)
     terms[BINS] = bins.weigh(history.bins, scratch.tokens[:count])
     return count
