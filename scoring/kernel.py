@@ -167,3 +167,28 @@ def _add_product(_context: Any, total: Any, vector: Any, matrix: Any) -> Any:
 # add_product(total, vector, matrix) is `total += vector @ matrix[: len(vector)]` for contiguous
 # float32 rows of LANES. numba leaves so short a loop scalar. Compiled code only.
 add_product: Callable[[Any, Any, Any], None] = intrinsic(_add_product)
+
+
+def _total(_context: Any, values: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        lanes = ir.VectorType(ir.FloatType(), LANES)
+        data = context.make_array(values)(context, builder, arguments[0]).data
+        running = cgutils.alloca_once_value(builder, ir.Constant(lanes, None))
+        with cgutils.for_range(builder, builder.udiv(arguments[1], cgutils.intp_t(LANES))) as loop:
+            block = builder.gep(builder.bitcast(data, lanes.as_pointer()), [loop.index])
+            builder.store(
+                builder.fadd(builder.load(running), builder.load(block, align=4)), running
+            )
+        sums = builder.load(running)
+        while (half := sums.type.count // 2) > 0:
+            picks = ir.VectorType(cgutils.int32_t, half)
+            low, high = (picks([*range(start, start + half)]) for start in (0, half))
+            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, part) for part in (low, high)))
+        return builder.extract_element(sums, cgutils.int32_t(0))
+
+    return numba.float32(values, numba.intp), generate
+
+
+# total(values, count) is `values[:count].sum()` for float32 and a multiple of LANES. It adds in
+# one order, so the processor's vector width changes no result. Compiled code only.
+total: Callable[[Any, int], float] = intrinsic(_total)

@@ -12,16 +12,21 @@ import numpy as np
 from scoring.beliefs import allow_for_drift, first_beliefs, recover, update
 from scoring.kernel import inlined, inner
 from scoring.ragged import Array, Record
-from scoring.text.ranking import Sums
+from scoring.text.ranking import ALARM, CORRECTIONS, FORM, RATIOS, SQUARES, STRENGTHS, UNKNOWN, Sums
 from scoring.text.sheet import INPUTS
 
 WHOLE, PASSAGE = range(2)
-BIAS, RATIOS, STRENGTHS, CORRECTIONS, SIZE, DISGUISE, EXTRA = range(INPUTS)
+BIAS, SIZE, DISGUISE, EXTRA = range(SQUARES, INPUTS)  # the inputs that follow the sums
 NOVELTY = PEAK = EXTRA  # of a whole text, and of a passage
 
-_FIRST_MEANS: Final = np.array([(0, 0.25, 0, 0.7, 0, 0.7, 0.3), (-2, 0.15, 0, 0.4, 0, 0.7, 0.5)])
+_FIRST_MEANS: Final = np.array(
+    [(0.33, 0, 0.5, 6, 0.5, 0, 0, 0, 0.7, 0.3), (0.15, 0, 0.4, 4, 0, 0, -2, 0, 0.7, 0.5)]
+)
 _FIRST_VARIANCES: Final = np.array(
-    [(1, 0.01, 0.005, 0.03, 0.05, 0.5, 0.05), (1, 0.01, 0.005, 0.03, 0.1, 0.2, 0.05)]
+    [
+        (0.01, 0.005, 0.03, 10, 0.1, 0.05, 1, 0.05, 0.5, 0.05),
+        (0.01, 0.005, 0.03, 10, 0.01, 0.01, 1, 0.1, 0.2, 0.05),
+    ]
 )
 _RECOVERY: Final = 1e-5  # how much of its first doubt a belief regains with each label
 _DRIFTS: Final = 4 * _FIRST_VARIANCES
@@ -39,6 +44,7 @@ def calibrated(beliefs: Array, sheet: Record, of: int, sums: Sums, extra: float)
     inputs[of, BIAS], inputs[of, EXTRA] = 1.0, extra
     inputs[of, RATIOS], inputs[of, STRENGTHS] = sums.ratios, sums.strengths
     inputs[of, CORRECTIONS], inputs[of, DISGUISE] = sums.corrections, sheet.disguised
+    inputs[of, UNKNOWN], inputs[of, ALARM], inputs[of, FORM] = sums.unknown, sums.alarm, sums.form
     inputs[of, SIZE] = 2 * math.log(sums.length / _USUAL_LENGTH + 0.01)
     return _evidence(beliefs, sheet, of)
 

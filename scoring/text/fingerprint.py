@@ -7,12 +7,12 @@ import numpy as np
 from scoring.hashing import mix
 from scoring.kernel import inlined, uint32
 from scoring.ragged import Record
-from scoring.text.alphabet import PICTURE, SIGN
+from scoring.text.alphabet import DIGIT, PICTURE, SIGN, TRAIT_BITS, has
+from scoring.text.families import join
 from scoring.text.sheet import padded
-from scoring.text.tokens import join
-from scoring.text.words import has_digit
 
 _FEWEST_WORDS: Final = 5  # honest people send the same few words all day
+_VARIED: Final = SIGN | PICTURE | DIGIT | DIGIT << TRAIT_BITS  # in a word's form
 _NONE: Final = uint32(0xFFFFFFFF)
 
 
@@ -26,7 +26,7 @@ def fingerprint(sheet: Record) -> np.uint64:
     for word in range(sheet.word_count):
         form = sheet.forms[word]
         sheet.picked[np.uint64(kept)] = sheet.hashes[word]
-        kept += (form & (SIGN | PICTURE) == 0) & (not has_digit(form))
+        kept += not has(form, _VARIED)
     if kept < _FEWEST_WORDS:
         return np.uint64(0)
     smallest = _smallest_pair(sheet, kept - 1, uint32(0))

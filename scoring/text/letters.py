@@ -4,10 +4,10 @@ from typing import Final
 
 import numpy as np
 
-from scoring.kernel import inlined, inner, int64
+from scoring.kernel import LANES, inlined, inner, int64
 from scoring.ragged import Array, Record, copy_into
 from scoring.text.alphabet import FOREIGN, HIDDEN, LATIN, SPACE, UNSEEN
-from scoring.text.sheet import LANES, PAGE, padded
+from scoring.text.sheet import PAGE, padded
 
 _ASCII: Final = 0x80
 _LEAD_OF_TWO, _LEAD_OF_THREE, _LEAD_OF_FOUR = 0xC0, 0xE0, 0xF0

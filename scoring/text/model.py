@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from scoring.cases import Cases
-from scoring.kernel import float64, inlined, inner, int64, kernel
+from scoring.kernel import float64, inlined, inner, int64, kernel, prefetch
 from scoring.ragged import Array, Ragged, Record, copy_into, lengths_of, row
 from scoring.tables import Table, new_table
 from scoring.text import calibration, passages, plain, ranking, slots
@@ -14,12 +14,14 @@ from scoring.text.calibration import PASSAGE, WHOLE, calibrated
 from scoring.text.fingerprint import fingerprint
 from scoring.text.novelty import note_words, novelty_of, read_novelty
 from scoring.text.ranking import Sums
-from scoring.text.sheet import MOST_TOKENS, OVERLAP, tokens_at_most
+from scoring.text.sheet import CACHE_LINE, MOST_TOKENS, OVERLAP, tokens_at_most
 from scoring.text.tokens import tokenize, tokenize_plainly
 
 HALF_LIFE: Final = 1 << 17  # labels
 
 _GOOD, _BAD, _GOOD_TOKENS, _BAD_TOKENS = range(4)
+_TOWARDS_TOKENS: Final = 0.8
+_READ_AHEAD: Final = 384  # bytes of the texts that come next
 _LIMIT: Final = 1000.0  # nats
 # A good text's worst passage need not look good, only not plainly bad.
 _PASSAGE_LEEWAY: Final = 6.0
@@ -50,6 +52,9 @@ def score_text(
 ) -> tuple[float, np.uint64]:
     """A new case's evidence and fingerprint. Its words become part of the traffic."""
     text, details, fact = row(cases.texts, index), row(cases.details, index), cases.facts[index]
+    for ahead in range(0, _READ_AHEAD, CACHE_LINE):
+        prefetch(cases.texts.data, cases.texts.offsets[index + 1] + ahead)
+    prefetch(cases.facts, index + 2)
     read(model, sheet, text, details)
     read_novelty(vocabulary, sheet, fact)
     note_words(vocabulary, fact)
@@ -67,8 +72,7 @@ def read(model: TextModel, sheet: Record, text: Array, details: Array) -> None:
 
 @inlined
 def _read_page(model: TextModel, sheet: Record, text: Array, start: int, details: Array) -> None:
-    tokenize(sheet, text, start, details)
-    ranking.send_for(sheet, model.slots.rows)
+    tokenize(sheet, text, start, details, model.slots.rows)
 
 
 @inlined
@@ -97,22 +101,21 @@ def assess(
 
 
 @inlined
-def bad_share(totals: Array) -> float:
-    """Between the share of texts and that of tokens: a class of long texts holds more words."""
-    of_texts = totals[_BAD] / max(totals[_GOOD] + totals[_BAD], 1e-9)
-    of_tokens = totals[_BAD_TOKENS] / max(totals[_GOOD_TOKENS] + totals[_BAD_TOKENS], 1e-9)
-    return float(of_texts + of_tokens) / 2
-
-
-@inlined
 def weigh(model: TextModel, sheet: Record) -> Sums:
-    return ranking.weigh(sheet, model.slots.rows, bad_share(model.totals))
+    totals = model.totals
+    texts = totals[_GOOD] + totals[_BAD]
+    of_texts = totals[_BAD] / max(texts, 1e-9)
+    of_tokens = totals[_BAD_TOKENS] / max(totals[_GOOD_TOKENS] + totals[_BAD_TOKENS], 1e-9)
+    # A class of long texts holds more words.
+    bad_share = of_texts + _TOWARDS_TOKENS * (of_tokens - of_texts)
+    return ranking.weigh(sheet, model.slots.rows, bad_share, texts)
 
 
 @inner
 def _floor(model: TextModel, sheet: Record, text: Array, details: Array, always: bool) -> float:
     """Search every page for the worst passage, and leave that passage weighed on the sheet."""
     tokens_learnt = model.totals[_GOOD_TOKENS] + model.totals[_BAD_TOKENS]
+    excess = sheet.token_count * (model.totals[_GOOD] + model.totals[_BAD]) / (tokens_learnt + 1)
     peak, padding, start, stop = -1.0 if always else passages.LEAST_PEAK, 0.0, 0, 0
     while True:
         passage = passages.worst_passage(sheet, max(peak, 0.0))
@@ -129,7 +132,7 @@ def _floor(model: TextModel, sheet: Record, text: Array, details: Array, always:
         return -math.inf
     _read_page(model, sheet, text[:stop], int64(start), details)
     evidence = calibrated(model.beliefs, sheet, PASSAGE, weigh(model, sheet), max(peak, 0.0))
-    return passages.floor(evidence, padding)
+    return passages.floor(evidence, padding, excess)
 
 
 @inner
@@ -147,7 +150,6 @@ def learn_text(
         plain.count(model.slots, model.totals, model.census[0], tokens, label, weight)
         return evidence
 
-    # The full weight of a rare audit sample makes a step unstable; its root does not.
     trust = math.sqrt(weight)
     for of in range(len(model.beliefs)):
         calibration.learn(model.beliefs, sheet, of, prior, label, trust)

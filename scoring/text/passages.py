@@ -11,11 +11,12 @@ import numpy as np
 
 from scoring.kernel import inlined, inner
 from scoring.ragged import Array, Record
+from scoring.text.families import PAIR, WORD, join, slot_of
+from scoring.text.ranking import SQUARES
 from scoring.text.sheet import padded
-from scoring.text.tokens import pair_slot, word_slot
 
 FEWEST_WORDS: Final = 48  # a shorter text is a passage itself
-LEAST_PEAK: Final = 1.25  # no passage below this could matter
+LEAST_PEAK: Final = 1.6  # no passage below this could matter
 PLAINLY_BAD: Final = 8.0  # nats; no passage could add much to such a text
 
 _BALLAST: Final = 300.0  # added to a passage's squared weights, so that a few words cannot peak
@@ -28,14 +29,15 @@ _STEADYING_PAIRS: Final = 10
 
 # Each sign of padding is worth so many nats, and grows from nothing to that between two values.
 _CONTRAST: Final = 8.0
-_CONTRAST_REST: Final = (-6.0, -14.0)
-_SALAD: Final = 6.0
-_SALAD_REST: Final = (-5.0, -8.0)
-_SALAD_COHERENCE: Final = (0.36, 0.28)
+_CONTRAST_REST: Final = (-5.7, -13.5)
+_SALAD: Final = 8.0
+_SALAD_REST: Final = (-3.5, -6.0)
+_SALAD_COHERENCE: Final = (0.4, 0.3)
 
 # The floor is the lower of two lines, each a slope and a height.
 _BY_CHANCE: Final = (3.0, -12.0)
 _QUOTED: Final = (0.15, 3.0)
+_OVERLONG: Final = (4.0, 8.0)  # times the usual number of tokens
 
 
 class Passage(NamedTuple):
@@ -80,7 +82,7 @@ def _credit_words(sheet: Record) -> None:
         sheet.credits[word] = sheet.masses[word] = 0
     for index in range(sheet.token_count):
         sheet.credits[sheet.places[index]] += sheet.terms[index]
-        sheet.masses[sheet.places[index]] += sheet.squares[index]
+        sheet.masses[sheet.places[index]] += sheet.parts[SQUARES, index]
     for word in range(padded(sheet.word_count)):
         # A word's position in the text must not matter here.
         scale = np.float32(1) / sheet.emphasis[word]
@@ -102,10 +104,11 @@ def signs_of_padding(sheet: Record, slots: Array, tokens_learnt: float, passage:
         if passage.first <= word <= passage.last:
             previous = 0.0
             continue
-        seen = _seen(slots, word_slot(sheet, sheet.hashes[word]))
+        seen = _seen(slots, slot_of(sheet.key, WORD, sheet.hashes[word]))
         if 0 < seen * previous < _COMMON_PAIR * tokens_learnt:
             pairs += 1
-            known += _seen(slots, pair_slot(sheet, sheet.hashes[word - 1], sheet.hashes[word])) > 0
+            pair = join(sheet.hashes[word - 1], sheet.hashes[word])
+            known += _seen(slots, slot_of(sheet.key, PAIR, pair)) > 0
             if pairs == _PAIRS_SAMPLED:
                 break
         previous = seen
@@ -115,14 +118,16 @@ def signs_of_padding(sheet: Record, slots: Array, tokens_learnt: float, passage:
 
 
 @inlined
-def floor(evidence: float, padding: float) -> float:
+def floor(evidence: float, padding: float, excess: float) -> float:
     """The least evidence that a text with such a passage can have.
 
     Honest texts have bad passages by chance, so the floor is far down until the passage is
-    plainly bad. They also quote spam, so from there it rises only slowly.
+    plainly bad. They also quote spam, so from there it rises only slowly, unless
+    the text is many times as long as usual (its `excess`): then its whole is no guide.
     """
     by_chance = _BY_CHANCE[0] * evidence + _BY_CHANCE[1] + padding
-    return min(by_chance, _QUOTED[0] * evidence + _QUOTED[1])
+    quoted = _QUOTED[0] * evidence + _QUOTED[1]
+    return min(by_chance, quoted + _ramp(excess, _OVERLONG) * max(evidence - quoted, 0.0))
 
 
 @inlined

@@ -13,39 +13,41 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from scoring.kernel import float64, inlined, inner, int64, prefetch
+from scoring.kernel import LANES, inlined, inner, total
 from scoring.ragged import Array, Record
 from scoring.regression import step
 from scoring.tables import Table
-from scoring.text.sheet import LANES, padded
-from scoring.text.slots import SLOT_BITS, SLOT_MASK, damping, ratio
-from scoring.text.tokens import WEIGHT_UNIT
+from scoring.text.alphabet import has
+from scoring.text.families import IS_FORM, IS_WORD, weight_of
+from scoring.text.sheet import SUMS, padded
+from scoring.text.slots import SLOT_MASK, damping, ratio
 
 GAIN: Final = 0.35
 _MARGIN: Final = 3.0
 _VARIANCE: Final = 2.0
 _MOST_LEARNT: Final = 0.95 * _VARIANCE  # so that no word's meaning is ever final
+_LONGEST_STEP: Final = 15.0  # in the text's own score; or one wrong label spoils all its words
+_YOUNG: Final = 5.0  # labels; until about then, an unknown word is no surprise
 _COMMON: Final = np.float32(1000)  # a token seen more often than this is no less rare for it
-_PARTS: Final = np.float32(1 << 16)
-_ONE: Final = np.float32(1)
+_ZERO, _ONE = np.float32(0), np.float32(1)
+
+
+# Each token's part in each sum stays on the sheet.
+RATIOS, STRENGTHS, CORRECTIONS, UNKNOWN, ALARM, FORM, SQUARES = range(SUMS)
 
 
 class Sums(NamedTuple):
     ratios: float  # Σ x·r
     strengths: float  # Σ x·|r|
     corrections: float  # Σ w·u
+    unknown: float  # Σ x² of the words that no label has held
+    alarm: float  # the root of the squared terms above zero: one bad token can tell all
+    form: float  # the part of the score that comes from how the text is written
     length: float  # of the tokens' weights before scaling
 
 
 @inlined
-def send_for(sheet: Record, slots: Array) -> None:
-    """The table outgrows the caches, and asking ahead has many more rows on their way at once."""
-    for index in range(sheet.token_count):
-        prefetch(slots, sheet.tokens[index] & SLOT_MASK)
-
-
-@inlined
-def weigh(sheet: Record, slots: Array, bad_share: float) -> Sums:
+def weigh(sheet: Record, slots: Array, bad_share: float, texts: float) -> Sums:
     """Sum the sheet's tokens. Each one's term, square and reach is left there, before scaling."""
     count = sheet.token_count
     for index in range(count):
@@ -55,37 +57,50 @@ def weigh(sheet: Record, slots: Array, bad_share: float) -> Sums:
     for beyond in range(LANES):
         at = np.uint64(count + beyond)
         sheet.tokens[at] = sheet.bad[at] = sheet.good[at] = sheet.corrections[at] = 0
-    return _sum(sheet, padded(count), np.float32(bad_share))
+    return _sum(sheet, padded(count), np.float32(bad_share), np.float32(texts / (texts + _YOUNG)))
 
 
 @inner
-def _sum(sheet: Record, count: int, bad_share: np.float32) -> Sums:
-    ratios = strengths = corrections = squares = 0
+def _sum(sheet: Record, count: int, bad_share: np.float32, maturity: np.float32) -> Sums:
+    parts = sheet.parts
     for index in range(count):
-        bad, good = sheet.bad[index], sheet.good[index]
-        weight = np.float32(np.int32(sheet.tokens[index] >> SLOT_BITS)) * np.float32(
-            1 / WEIGHT_UNIT
-        )
-        seen = bad + good
+        token, bad, good = sheet.tokens[index], sheet.bad[index], sheet.good[index]
+        weight, seen = weight_of(token), bad + good
         root = damping(seen if seen < _COMMON else _COMMON)  # of the rarity
         share, evidence = weight * root * root, ratio(bad, good, bad_share)
         reach = weight * root * (abs(evidence) + _ONE)
         correction = sheet.corrections[index] * reach
-        sheet.terms[index] = np.float32(GAIN) * share * evidence + correction
-        sheet.squares[index], sheet.reaches[index] = share * share, reach
-        ratios += _fixed(share * evidence)
-        strengths += abs(_fixed(share * evidence))
-        corrections += _fixed(correction)
-        squares += _fixed(share * share)
-    length = math.sqrt(squares / float64(_PARTS) + 1e-9)
-    scale = 1 / (length * float64(_PARTS))
-    return Sums(ratios * scale, strengths * scale, corrections * scale, length)
+        term = np.float32(GAIN) * share * evidence + correction
+        is_unknown = has(token, IS_WORD) & (seen == 0)
+        sheet.terms[index], sheet.reaches[index] = term, reach
+        parts[RATIOS, index], parts[STRENGTHS, index] = share * evidence, abs(share * evidence)
+        parts[CORRECTIONS, index], parts[SQUARES, index] = correction, share * share
+        parts[UNKNOWN, index] = maturity * share * share if is_unknown else _ZERO
+        parts[ALARM, index] = term * term if term > 0 else _ZERO
+        parts[FORM, index] = term if has(token, IS_FORM) else _ZERO
+    length = math.sqrt(total(parts[SQUARES], count) + 1e-9)
+    return Sums(
+        total(parts[RATIOS], count) / length,
+        total(parts[STRENGTHS], count) / length,
+        total(parts[CORRECTIONS], count) / length,
+        total(parts[UNKNOWN], count) / length**2,
+        math.sqrt(total(parts[ALARM], count)) / length,
+        total(parts[FORM], count) / length,
+        length,
+    )
 
 
 @inlined
-def _fixed(value: np.float32) -> int:
-    """Whole numbers add up alike in any order, so a processor's vector width changes no score."""
-    return int64(np.int32(value * _PARTS))
+def share_out(sheet: Record, sums: Sums, gains: Array) -> None:
+    """Replace each token's term by its part in the weighted total of the sums."""
+    for index in range(padded(sheet.token_count)):
+        sheet.terms[index] = 0
+    for part in range(SQUARES):
+        scale = sums.length if part == UNKNOWN else 1.0
+        scale = sums.length * sums.alarm + 1e-9 if part == ALARM else scale
+        gain = np.float32(gains[part] / (scale * sums.length))
+        for index in range(padded(sheet.token_count)):
+            sheet.terms[index] += gain * sheet.parts[part, index]
 
 
 @inner
@@ -98,6 +113,8 @@ def learn(sheet: Record, slots: Table, sums: Sums, prior: float, label: int, tru
     handicap = -_MARGIN if label else _MARGIN
     log_odds = prior + GAIN * sums.ratios + sums.corrections + handicap
     pull, shrink = step(log_odds, variance, label, trust)
+    if abs(pull) * variance > _LONGEST_STEP:
+        pull = math.copysign(_LONGEST_STEP / variance, pull)
     correct(sheet, slots, sums, pull, shrink)
     return pull
 

@@ -9,11 +9,16 @@ from scoring.kernel import float64, inlined, inner, int64, kernel
 from scoring.pieces import TEXT, Wording, new_pieces, offer
 from scoring.ragged import Array, Record, row
 from scoring.text.alphabet import GLYPH, SIGN
-from scoring.text.calibration import CORRECTIONS, DISGUISE, NOVELTY, RATIOS, SIZE, STRENGTHS, WHOLE
-from scoring.text.model import TextModel, assess, bad_share, read, weigh
+from scoring.text.calibration import (
+    DISGUISE,
+    NOVELTY,
+    SIZE,
+    WHOLE,
+)
+from scoring.text.model import TextModel, assess, read, weigh
 from scoring.text.novelty import novelty_of
+from scoring.text.ranking import share_out
 from scoring.text.sheet import DISGUISED, FIRST_DETAIL, LENGTH, PLACES, UNUSUAL
-from scoring.text.slots import ratio
 
 _WORD, _DETAIL = 0, FIRST_DETAIL
 _NAMES: Final = {
@@ -100,23 +105,12 @@ def _credit(model: TextModel, sheet: Record, cases: Cases, index: int) -> None:
         sheet.credits[place] = 0
     if not len(model.census):
         gains = model.beliefs[WHOLE].mean
-        _calibrate_terms(
-            sheet, gains, np.float32(bad_share(model.totals)), weigh(model, sheet).length
-        )
+        share_out(sheet, weigh(model, sheet), gains)
         sheet.credits[LENGTH] = 0 if sheet.buried else gains[SIZE] * sheet.inputs[WHOLE, SIZE]
         sheet.credits[DISGUISED] = gains[DISGUISE] * sheet.disguised
         sheet.credits[UNUSUAL] = gains[NOVELTY] * novelty
     for token in range(sheet.token_count):
         sheet.credits[sheet.places[token]] += sheet.terms[token]
-
-
-@inlined
-def _calibrate_terms(sheet: Record, gains: Array, share: np.float32, length: float) -> None:
-    for token in range(sheet.token_count):
-        evidence = ratio(sheet.bad[token], sheet.good[token], share) * np.sqrt(sheet.squares[token])
-        correction = sheet.corrections[token] * sheet.reaches[token]
-        term = gains[RATIOS] * evidence + gains[STRENGTHS] * abs(evidence)
-        sheet.terms[token] = (term + gains[CORRECTIONS] * correction) / length
 
 
 @inlined

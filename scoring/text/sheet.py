@@ -5,7 +5,7 @@ from typing import Final
 
 import numpy as np
 
-from scoring.kernel import inlined
+from scoring.kernel import LANES, inlined
 from scoring.ragged import Array
 from scoring.text.alphabet import alphabet
 
@@ -13,10 +13,10 @@ PAGE: Final = 10_000  # characters read at a time
 OVERLAP: Final = 500  # bytes that a page shares with the one before
 MOST_DETAILS: Final = 128  # lines
 DETAIL_BYTES: Final = 8_000
-LANES: Final = 16  # loops run on to a multiple of this, so that vector arithmetic has no remainder
-MARGIN: Final = 3 * LANES  # room for that, and for looking ahead
+MARGIN: Final = 3 * LANES  # room for `padded` loops, and for looking ahead
 SEEN_BITS: Final = 18
-INPUTS: Final = 7  # of the calibration
+SUMS: Final = 7  # of the ranking
+INPUTS: Final = 10  # of the calibration
 
 # Tokens are credited to a place: a word's number, a line of the details, or the text as a whole.
 FIRST_DETAIL: Final = PAGE
@@ -31,7 +31,7 @@ MOST_TOKENS: Final = _TOKENS_A_BYTE * (PAGE + DETAIL_BYTES) + _OUTLINE_TOKENS
 _ROOM: Final = MOST_TOKENS + MARGIN
 _HALVED_EMPHASIS: Final = 40  # words
 
-_CACHE_LINE: Final = 64  # bytes; vectors are read faster from arrays that start on one
+CACHE_LINE: Final = 64  # bytes; vectors are read faster from arrays that start on one
 _LINE: Final = PAGE + MARGIN
 
 SHEET: Final = np.dtype(
@@ -39,13 +39,13 @@ SHEET: Final = np.dtype(
         ("alphabet", "u4", (0x110000,)),
         # By byte.
         ("codes", "u4", (_LINE,)),
-        ("bytes", "u1", (_LINE + _CACHE_LINE,)),
+        ("bytes", "u1", (_LINE + CACHE_LINE,)),
         # By letter.
-        ("begins", "u1", (_LINE,)),  # a word
         ("letters", "u4", (_LINE,)),
         ("origins", "u4", (_LINE,)),  # its first byte
         ("powers", "u4", (_LINE,)),  # of a key
         ("inverse_powers", "u4", (_LINE,)),
+        ("tallies", "u4", (_LINE,)),
         ("sums", "i8", (_LINE,)),
         # By word.
         ("emphasis", "f4", (_LINE,)),  # the first words say most
@@ -55,7 +55,6 @@ SHEET: Final = np.dtype(
         ("hashes", "u4", (_LINE,)),
         ("stems", "u4", (_LINE,)),
         ("forms", "u4", (_LINE,)),
-        ("shapes", "u4", (_LINE,)),
         ("gains", "i4", (_LINE,)),
         ("heft", "i4", (_LINE,)),
         ("picked", "u4", (_LINE,)),
@@ -67,7 +66,7 @@ SHEET: Final = np.dtype(
         ("good", "f4", (_ROOM,)),
         ("corrections", "f4", (_ROOM,)),
         ("terms", "f4", (_ROOM,)),
-        ("squares", "f4", (_ROOM,)),
+        ("parts", "f4", (SUMS, _ROOM)),
         ("reaches", "f4", (_ROOM,)),
         ("seen", "u1", (1 << SEEN_BITS,)),  # the stamp of the last text that held it
         # By place.
@@ -93,8 +92,8 @@ SHEET: Final = np.dtype(
 
 
 def new_sheet(key: int) -> Array:
-    room = np.zeros(SHEET.itemsize + _CACHE_LINE, np.uint8)
-    sheet = room[-room.ctypes.data % _CACHE_LINE :][: SHEET.itemsize].view(SHEET)
+    room = np.zeros(SHEET.itemsize + CACHE_LINE, np.uint8)
+    sheet = room[-room.ctypes.data % CACHE_LINE :][: SHEET.itemsize].view(SHEET)
     secret = hashlib.shake_256(b"text" + int(key).to_bytes(8)).digest(8)
     base, sheet["key"] = (np.frombuffer(secret, "<u4") | 1).tolist()
     base = base & ~7 | 5  # so that its powers take longest to repeat
@@ -107,6 +106,7 @@ def new_sheet(key: int) -> Array:
 
 @inlined
 def padded(count: int) -> int:
+    """A loop that runs on to this many leaves its vector arithmetic no remainder."""
     return (count + LANES - 1) & -LANES
 
 

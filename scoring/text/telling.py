@@ -8,9 +8,9 @@ from scipy.special import entr
 from scoring.kernel import int64, kernel
 from scoring.ragged import Array, Ragged, row
 from scoring.text.alphabet import SIGN
+from scoring.text.families import WORD, slot_of
 from scoring.text.model import TextModel
 from scoring.text.slots import SLOT_BITS
-from scoring.text.tokens import word_slot
 from scoring.text.words import read_words
 
 _LONGEST: Final = 80  # bytes
@@ -58,7 +58,7 @@ def _find_words(sheets: Array, texts: Ragged, listed: Array, found: Array) -> in
     for index in range(len(texts.offsets) - 1):
         read_words(sheet, row(texts, index), int64(0))
         for word in range(sheet.word_count):
-            slot = word_slot(sheet, sheet.hashes[word])
+            slot = slot_of(sheet.key, WORD, sheet.hashes[word])
             if not listed[slot] and not sheet.forms[word] & SIGN:
                 listed[slot], found[count].slot = True, slot
                 found[count].start = texts.offsets[index] + sheet.origins[sheet.starts[word]]

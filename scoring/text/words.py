@@ -14,30 +14,27 @@ from scoring.text.alphabet import (
     ALONE,
     CAPITAL,
     DIGIT,
-    FOREIGN,
     IN_WORD,
-    LATIN,
     SIGN,
     SMALL,
     SPACE,
     TRAIT_BITS,
     has,
 )
+from scoring.text.disguises import undisguise
 from scoring.text.letters import read_letters
 from scoring.text.sheet import padded
-from scoring.text.spelling import join_spelt_out, may_be_spelt_out
 
-STEM: Final = 5  # letters
+STEM_LETTERS: Final = 5
 
 # A word's form is the traits of its first letter, those of the others above them, then this flag.
 # A sign's form holds the sign itself.
 AFTER_SPACE: Final = 1 << 31
 _KIND: Final = IN_WORD | ALONE
-_ANY_DIGIT: Final = DIGIT | DIGIT << TRAIT_BITS
-_MIXED: Final = LATIN | FOREIGN
 
-# A tally is four counters in one number: of letters, then of each kind of letter after the first.
-_SMALLS, _CAPITALS, _DIGITS = 1 << 14, 1 << 20, 1 << 26
+# A tally is counters in one number: of words, of letters, and of each kind of letter but the first.
+_WORDS, _LETTERS, _SMALLS, _CAPITALS, _DIGITS = 1, 1 << 1, 1 << 15, 1 << 21, 1 << 26
+_TO_COUNTERS: Final = _SMALLS // SMALL + _CAPITALS // CAPITAL + _DIGITS // DIGIT
 _TALLY_BITS: Final = 32  # a sum is a hash above a tally
 
 
@@ -46,11 +43,8 @@ def read_words(sheet: Record, text: Array, start: int) -> None:
     """Read a page of words from byte `start` on."""
     sheet.page_start = start
     size, sheet.page_stop = read_letters(sheet, text, start)
-    if _mark(sheet, size):
-        joined = join_spelt_out(sheet, size)
-        _mark(sheet, joined)
-        sheet.disguised |= joined < size
-        size = joined
+    size = undisguise(sheet, size)
+    _mark(sheet, size)
     sheet.word_count = _accumulate(sheet, size)
     _gather(sheet)
     _describe(sheet)
@@ -65,27 +59,19 @@ def hash_letters(sheet: Record, start: int, stop: int) -> int:
 
 
 @inlined
-def has_digit(form: int) -> bool:
-    return has(form, _ANY_DIGIT) & (not has(form, SIGN))
-
-
-@inner
-def _mark(sheet: Record, size: int) -> bool:
-    """Note what each letter adds to its word. Returns whether some word may be spelt out."""
-    previous, mixed, spelt_out = uint32(SPACE), False, False
+def _mark(sheet: Record, size: int) -> None:
+    """Note what each letter adds to the sums."""
+    previous = uint32(SPACE)
     for at in range(padded(size + 1)):
         letter = sheet.letters[at]
-        continues = has(letter, IN_WORD) & has(previous, IN_WORD)
-        begins = has(letter, _KIND) & (not continues)
-        kind = _SMALLS if has(letter, SMALL) else _CAPITALS if has(letter, CAPITAL) else _DIGITS
-        tally = uint32(1 + kind if continues else begins)
-        hashed = uint32(uint32(letter >> TRAIT_BITS) * sheet.powers[at])
-        sheet.begins[at], sheet.sums[at] = begins, hashed << _TALLY_BITS | tally
-        mixed |= continues & (uint32((letter | previous) & _MIXED) == _MIXED)
-        spelt_out |= begins & has(letter, IN_WORD) & may_be_spelt_out(sheet.letters, at)
+        kind = uint32((letter & IN_WORD) * _TO_COUNTERS & _SMALLS + _CAPITALS + _DIGITS)
+        continues = min(uint32(letter & IN_WORD), uint32(previous & IN_WORD)) != 0
+        first = min(uint32(letter & _KIND), uint32(1)) * (_WORDS + _LETTERS)
+        sheet.tallies[at] = kind + _LETTERS if continues else first
         previous = letter
-    sheet.disguised = mixed
-    return spelt_out
+    for at in range(padded(size + 1)):
+        hashed = uint32(uint32(sheet.letters[at] >> TRAIT_BITS) * sheet.powers[at])
+        sheet.sums[at] = int64(hashed) << _TALLY_BITS | int64(sheet.tallies[at])
 
 
 @inlined
@@ -93,9 +79,10 @@ def _accumulate(sheet: Record, size: int) -> int:
     """Turn what each letter adds into the total before it, and list where words start."""
     count = total = 0
     for at in range(size + 1):
-        sheet.sums[at], total = total, total + sheet.sums[at]
-        sheet.starts[np.uint64(count)] = at
-        count += sheet.begins[at]
+        added = sheet.sums[at]
+        sheet.sums[at], sheet.starts[np.uint64(count)] = total, at
+        total += added
+        count += added & _WORDS
     return count
 
 
@@ -109,11 +96,11 @@ def _gather(sheet: Record) -> None:
     for word in range(sheet.word_count):
         start = int64(sheet.starts[word])
         tally = _sum_between(sheet, start, int64(sheet.starts[word + 1]))
-        stop = start + (tally & _SMALLS - 1)
+        stop = start + (tally & _SMALLS - 1) // _LETTERS
         sheet.stops[word], sheet.contents[word] = stop, tally
         sheet.forms[word] = sheet.letters[np.uint64(start)]
         sheet.hashes[word] = hash_letters(sheet, start, stop)
-        sheet.stems[word] = hash_letters(sheet, start, start + STEM)
+        sheet.stems[word] = hash_letters(sheet, start, start + STEM_LETTERS)
 
 
 @inlined
