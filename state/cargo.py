@@ -16,7 +16,7 @@ _INLINE, _APART = b".", b"@"
 
 class Cargo:
     def __init__(self) -> None:
-        self.blobs: list[Blob] = []  # the script's arguments
+        self.blobs: list[bytes] = []  # the script's arguments
         self.ahead: dict[str, Blob] = {}  # by key, after the detector's own prefix
 
     def add_entry(self, entry: bytes) -> list[str]:
@@ -38,7 +38,7 @@ class Cargo:
         if staged:
             self.ahead |= {f"{staged}rows": piece.rows, f"{staged}index": piece.entries}
         else:
-            self.blobs += piece.rows, piece.entries
+            self.blobs += bytes(piece.rows), piece.entries
         return {"shelf": piece.shelf, "staged": staged}
 
 
