@@ -41,7 +41,7 @@ class Gauges:
 
 
 def _lag(feed: Feed | None) -> int | None:
-    return sum(feed.lag().values()) if feed else None
+    return sum(feed.bookmarks.lag().values()) if feed else None
 
 
 def _of_model(model: Model, shadow_of: str | None) -> dict[str, float | None]:

@@ -1,12 +1,14 @@
 """Topics as other people's producers, and the broker's own upkeep, leave them."""
 
 import json
+import time
 from contextlib import closing
 
 from confluent_kafka import Consumer, TopicPartition
 from kafka import KafkaProducer
 
 from pipeline import limits
+from pipeline.stream.feed import BLIND_SECONDS
 from tests.servers import assert_becomes, wait_until
 
 CODECS = ("none", "gzip", "snappy", "lz4", "zstd")
@@ -176,3 +178,19 @@ def test_a_checkpoint_of_a_deleted_topic_skips_nothing_in_the_new_one(site, kafk
         late_worker.commit(offsets=checkpoints, asynchronous=False)
     worker.start()
     assert site.ids_up_to("c") == ["first", "second", "a", "b", "c"]
+
+
+def test_a_topic_made_again_behind_a_workers_back_is_scored_once_from_its_start(site):
+    worker = site.worker()
+    site.send("old")
+    site.wait_for_checkpoint(1)
+    worker.pause()
+    time.sleep(2 * BLIND_SECONDS)
+    site.topics.delete(site.messages)
+    site.topics.create(site.messages)
+    site.send("first", "second", "last")
+    worker.resume()
+    site.ids_up_to("first")
+    site.wait_for_checkpoint(3)
+    assert site.ids_up_to("last") == ["old", "first", "second", "last"]
+    assert worker.metric("deciban_events_total") == 4
