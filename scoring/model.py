@@ -1,6 +1,5 @@
 """All that one detector knows."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -75,11 +74,3 @@ def new_model(policy: Policy, key: int, plain: bool = False, entities: int = 1 <
     )
     scratch = Scratch(new_sheet(key), new_history_scratch())
     return Model(learnt, live, scratch, policy, np.uint64(key))
-
-
-def refresh(model: Model, changed: Mapping[str, Array]) -> None:
-    """Bring derived arrays up to date after rows were written from outside.
-
-    `changed` holds the written rows' indices, under each array's name in `tables.leaves(model)`,
-    such as "learnt.text.slots". Loading a snapshot writes into a new model, then calls this.
-    """

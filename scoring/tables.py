@@ -1,7 +1,6 @@
 """How a model's arrays are marked, so that they can be stored and shipped without naming each.
 
-State is a tree of named tuples with one-dimensional arrays for leaves. A field named `derived` is
-never stored: `scoring.model.refresh` computes it again.
+State is a tree of named tuples with one-dimensional arrays for leaves.
 """
 
 from collections.abc import Iterator
@@ -24,10 +23,9 @@ def new_table(size: int, dtype: np.dtype[Any]) -> Table:
 
 
 def leaves(state: Any, path: str = "") -> Iterator[tuple[str, Table | Array]]:
-    """Every stored array or table of a tree, under its dotted name."""
+    """Every array or table of a tree, under its dotted name."""
     if isinstance(state, Table | np.ndarray):
         yield path, state
     elif isinstance(state, tuple):
         for name in getattr(state, "_fields", ()):
-            if name != "derived":
-                yield from leaves(getattr(state, name), f"{path}.{name}".lstrip("."))
+            yield from leaves(getattr(state, name), f"{path}.{name}".lstrip("."))

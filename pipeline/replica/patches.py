@@ -6,7 +6,7 @@ from typing import Final
 import msgspec
 import numpy as np
 
-from scoring.model import Model, refresh
+from scoring.model import Model
 from scoring.ragged import Array
 from scoring.tables import Table, leaves
 
@@ -65,12 +65,9 @@ class Changes:
 def apply(model: Model, patches: Iterable[Patch]) -> None:
     """Raises KeyError, IndexError or ValueError on a patch that does not fit."""
     arrays = arrays_of(model)
-    written: dict[str, list[Array]] = {}
     for patch in patches:
         rows, indices = _opaque(arrays[patch.name]), np.frombuffer(patch.indices, "<u4")
         rows[indices] = np.frombuffer(patch.rows, rows.dtype)
-        written.setdefault(patch.name, []).append(indices)
-    refresh(model, {name: np.concatenate(parts, dtype=np.int64) for name, parts in written.items()})
 
 
 def _patch(name: str, array: Array, indices: Array) -> Patch:
