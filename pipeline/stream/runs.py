@@ -15,7 +15,7 @@ from aiokafka.consumer import fetcher
 
 RUN_RECORDS: Final = 2048  # a run ends with the Kafka batch that reaches either of these
 RUN_BYTES: Final = 500_000
-RUNS_A_BATCH: Final = 16
+RUNS_A_BATCH: Final = 12
 _value_of: Final = attrgetter("value")
 
 

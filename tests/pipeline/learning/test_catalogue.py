@@ -35,3 +35,24 @@ async def test_an_id_leads_to_its_latest_row_until_the_ring_overwrites_it():
     expected = [tag + int(one).to_bytes(8) for tag, one in zip(tags, ids[kept], strict=True)]
     assert await catalogue.rows(cards[kept]) == expected
     assert (catalogue.find(~ids) == -1).all()
+
+
+@asynchronous
+async def test_rows_of_any_length_are_found_on_whichever_page_has_them():
+    store, random, rows = MemoryStore(), np.random.default_rng(1), []
+    catalogue = Catalogue(store, SHELF._replace(index_bytes=0))
+    for count in random.integers(1, 4000, 40):
+        entries = np.zeros(count, ENTRY)
+        entries["id"] = np.arange(len(rows), len(rows) + count)
+        entries["length"] = random.integers(8, 120, count)
+        rows += [(b"r%d" % one).ljust(length) for one, _, length, _ in entries.tolist()]
+        piece = Piece(SHELF, entries.tobytes(), b"".join(rows[-count:]))
+        await store.replace(await store.stage([]), [], [piece])
+        await catalogue.follow()
+
+    assert len((await store.shelf_use(SHELF.name)).pages) > 8
+    for share in (1, 0.01):
+        wanted = random.permutation(len(rows))[: int(share * len(rows))]
+        cards = catalogue.find(wanted.astype(np.uint64))
+        assert np.array_equal(cards >= 0, wanted > len(rows) - 2**15)
+        assert await catalogue.rows(cards) == [rows[one] for one in wanted[cards >= 0]]
