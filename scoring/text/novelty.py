@@ -43,7 +43,7 @@ def read_novelty(vocabulary: Record, sheet: Record, fact: Record) -> None:
         likelihood *= (vocabulary.counts[_cell(sheet.hashes[word])] + _SMOOTHING) * (1 / flat)
     excess = (-math.log(likelihood) - vocabulary.usual * words) / (words + _STEADYING_WORDS)
     fact.novelty = round(excess * _UNIT)
-    draws = mix(np.uint64(sheet.hashes[np.uint64(words - 1)]), sheet.token_count)
+    draws = mix(np.uint64(sheet.hashes[np.uint64(words - 1)]), sheet.page_stop)
     for sample in range(SAMPLED_WORDS):
         draw = np.int64(draws >> np.uint64(16 * sample)) & 0xFFFF
         fact.words[sample] = 1 + _cell(sheet.hashes[np.uint64(draw * words >> 16)])

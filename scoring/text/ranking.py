@@ -50,13 +50,12 @@ class Sums(NamedTuple):
 def weigh(sheet: Record, slots: Array, bad_share: float, texts: float) -> Sums:
     """Sum the sheet's tokens. Each one's term, square and reach is left there, before scaling."""
     count = sheet.token_count
-    for index in range(count):
+    for beyond in range(LANES):
+        sheet.tokens[np.uint64(count + beyond)] = 0  # weightless
+    for index in range(padded(count)):
         slot = slots[np.uint32(sheet.tokens[index] & SLOT_MASK)]
         sheet.bad[index], sheet.good[index] = slot.bad, slot.good
         sheet.corrections[index] = slot.correction
-    for beyond in range(LANES):
-        at = np.uint64(count + beyond)
-        sheet.tokens[at] = sheet.bad[at] = sheet.good[at] = sheet.corrections[at] = 0
     return _sum(sheet, padded(count), np.float32(bad_share), np.float32(texts / (texts + _YOUNG)))
 
 

@@ -39,8 +39,8 @@ def tokenize(sheet: Record, text: Array, start: int, details: Array, slots: Arra
     for index in range(count):
         prefetch(slots, sheet.tokens[index] & SLOT_MASK)
     _draft(sheet)
-    for family in range(len(sheet.drafts)):
-        for word in range(sheet.word_count):
+    for word in range(sheet.word_count):
+        for family in range(len(sheet.drafts)):
             token = sheet.drafts[family, word]
             prefetch(slots, token & SLOT_MASK)
             count = _list_once(sheet, count, token, word)

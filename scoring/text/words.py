@@ -78,7 +78,7 @@ def _mark(sheet: Record, size: int) -> None:
 def _accumulate(sheet: Record, size: int) -> int:
     """Turn what each letter adds into the total before it, and list where words start."""
     count = total = 0
-    for at in range(size + 1):
+    for at in range(padded(size + 1)):
         added = sheet.sums[at]
         sheet.sums[at], sheet.starts[np.uint64(count)] = total, at
         total += added
