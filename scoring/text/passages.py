@@ -21,7 +21,7 @@ PLAINLY_BAD: Final = 8.0  # nats; no passage could add much to such a text
 
 _BALLAST: Final = 300.0  # added to a passage's squared weights, so that a few words cannot peak
 _DRAG: Final = 0.02  # so that a passage does not take in words that say nothing
-_PARTS: Final = 1024
+_PARTS: Final = 1024  # of one; the search is quicker in whole numbers
 
 _COMMON_PAIR: Final = 0.15  # two words this likely to meet by chance say nothing by meeting
 _PAIRS_SAMPLED: Final = 120
@@ -51,33 +51,34 @@ class Passage(NamedTuple):
 def worst_passage(sheet: Record, least: float) -> Passage:
     """Kadane's search over the page that was just weighed, for a peak higher than `least`."""
     _credit_words(sheet)
-    best, first, last, best_gain, best_mass = least * abs(least), 0, 0, 0, 0
-    gain = mass = size = all_gain = all_mass = 0
+    best, first, last, best_surplus, best_bulk = least * least, 0, 0, 0, 0
+    surplus = bulk = size = all_surplus = all_bulk = 0
     for word in range(sheet.word_count):
-        kept = -gain >> 63  # all bits while the run gains, and none to start anew, with no branch
-        gain, all_gain = (gain & kept) + sheet.gains[word], all_gain + sheet.gains[word]
-        mass, all_mass = (mass & kept) + sheet.heft[word], all_mass + sheet.heft[word]
-        size = (size & kept) + 1
-        credit = _credit(gain, mass)
-        if credit * abs(credit) > best * (mass / _PARTS + _BALLAST):
-            best = credit * abs(credit) / (mass / _PARTS + _BALLAST)
-            first, last, best_gain, best_mass = word + 1 - size, word, gain, mass
-    rest = _peak(all_gain - best_gain, all_mass - best_mass)
-    return Passage(_peak(best_gain, best_mass), rest, first, last)
+        kept = -surplus >> 63  # all bits while the run pays, or none to start anew, with no branch
+        surplus = (surplus & kept) + sheet.surpluses[word]
+        bulk, size = (bulk & kept) + sheet.bulks[word], (size & kept) + 1
+        all_surplus, all_bulk = all_surplus + sheet.surpluses[word], all_bulk + sheet.bulks[word]
+        credit, mass = _credit(surplus, bulk), bulk / _PARTS + _BALLAST
+        if credit * abs(credit) > best * mass:
+            best = credit * credit / mass
+            first, last, best_surplus, best_bulk = word + 1 - size, word, surplus, bulk
+    rest = _peak(all_surplus - best_surplus, all_bulk - best_bulk)
+    return Passage(_peak(best_surplus, best_bulk), rest, first, last)
 
 
 @inlined
-def _credit(gain: int, mass: int) -> float:
-    return (gain + _DRAG * mass) / _PARTS
+def _credit(surplus: int, bulk: int) -> float:
+    return (surplus + _DRAG * bulk) / _PARTS
 
 
 @inlined
-def _peak(gain: int, mass: int) -> float:
-    return _credit(gain, mass) / math.sqrt(mass / _PARTS + _BALLAST)
+def _peak(surplus: int, bulk: int) -> float:
+    return _credit(surplus, bulk) / math.sqrt(bulk / _PARTS + _BALLAST)
 
 
 @inlined
 def _credit_words(sheet: Record) -> None:
+    """Give each word a surplus (its credit less the drag) and a bulk (its mass), in `_PARTS`."""
     for word in range(padded(sheet.word_count)):
         sheet.credits[word] = sheet.masses[word] = 0
     for index in range(sheet.token_count):
@@ -87,8 +88,8 @@ def _credit_words(sheet: Record) -> None:
         # A word's position in the text must not matter here.
         scale = np.float32(1) / sheet.emphasis[word]
         credit, mass = sheet.credits[word] * scale, sheet.masses[word] * scale * scale
-        sheet.gains[word] = np.int32((credit - np.float32(_DRAG) * mass) * np.float32(_PARTS))
-        sheet.heft[word] = np.int32(mass * np.float32(_PARTS))
+        sheet.surpluses[word] = np.int32((credit - np.float32(_DRAG) * mass) * np.float32(_PARTS))
+        sheet.bulks[word] = np.int32(mass * np.float32(_PARTS))
 
 
 @inner

@@ -31,7 +31,6 @@ _YOUNG: Final = 5.0  # labels; until about then, an unknown word is no surprise
 _COMMON: Final = np.float32(1000)  # a token seen more often than this is no less rare for it
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
-
 # Each token's part in each sum stays on the sheet.
 RATIOS, STRENGTHS, CORRECTIONS, UNKNOWN, ALARM, FORM, SQUARES = range(SUMS)
 
@@ -48,7 +47,7 @@ class Sums(NamedTuple):
 
 @inlined
 def weigh(sheet: Record, slots: Array, bad_share: float, texts: float) -> Sums:
-    """Sum the sheet's tokens. Each one's term, square and reach is left there, before scaling."""
+    """Sum the sheet's tokens. Each one's term, parts and reach are left there, before scaling."""
     count = sheet.token_count
     for beyond in range(LANES):
         sheet.tokens[np.uint64(count + beyond)] = 0  # weightless

@@ -51,16 +51,16 @@ SHEET: Final = np.dtype(
         ("emphasis", "f4", (_LINE,)),  # the first words say most
         ("starts", "u4", (_LINE,)),
         ("stops", "u4", (_LINE,)),
-        ("contents", "u4", (_LINE,)),
+        ("contents", "u4", (_LINE,)),  # its tally
         ("hashes", "u4", (_LINE,)),
         ("stems", "u4", (_LINE,)),
         ("forms", "u4", (_LINE,)),
-        ("gains", "i4", (_LINE,)),
-        ("heft", "i4", (_LINE,)),
-        ("picked", "u4", (_LINE,)),
+        ("surpluses", "i4", (_LINE,)),
+        ("bulks", "i4", (_LINE,)),
+        ("picked", "u4", (_LINE,)),  # for the fingerprint
         ("drafts", "u4", (_TOKENS_A_BYTE, _LINE)),
         # By token.
-        ("tokens", "u4", (_ROOM,)),  # a weight above a slot
+        ("tokens", "u4", (_ROOM,)),
         ("places", "u2", (_ROOM,)),
         ("bad", "f4", (_ROOM,)),
         ("good", "f4", (_ROOM,)),

@@ -33,6 +33,7 @@ AFTER_SPACE: Final = 1 << 31
 _KIND: Final = IN_WORD | ALONE
 
 # A tally is counters in one number: of words, of letters, and of each kind of letter but the first.
+# The last three overflow in a very long word, which only gives it another form and hash.
 _WORDS, _LETTERS, _SMALLS, _CAPITALS, _DIGITS = 1, 1 << 1, 1 << 15, 1 << 21, 1 << 26
 _TO_COUNTERS: Final = _SMALLS // SMALL + _CAPITALS // CAPITAL + _DIGITS // DIGIT
 _TALLY_BITS: Final = 32  # a sum is a hash above a tally

@@ -40,6 +40,13 @@ def test_spam_after_a_long_preamble_is_seen(taught, characters, filler):
     assert recall(model, language, spam) > 0.9
 
 
+def test_a_text_far_longer_than_usual_is_judged_by_its_worst_passage(taught):
+    model, language = taught
+    spam = language.texts(language.spam, 50)
+    padded = [f"{text} {' '.join(language.texts(language.honest, 40))}" for text in spam]
+    assert np.median(evidence(model, padded)) > 0.6 * np.median(evidence(model, spam))
+
+
 def test_a_long_honest_text_is_not_suspected_for_its_length(taught):
     model, language = taught
     long = [" ".join(language.texts(language.honest, 300)) for _ in range(20)]
