@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from pipeline.advice import advice
+from pipeline.advice import advice, on_an_import
 from scoring.lessons import REPORTED
 from scoring.outcomes.quality import quality
+from scoring.policy import Policy
 from tests.scoring.ideal import Stream, alerted
 
 
@@ -61,3 +62,11 @@ def test_a_wave_is_reported_before_its_labels():
     for count, rate, days in ((20_000, 0.02, 4), (7500, 0.3, 1.5)):
         stream.follow(stream.draw(count, rate, days)[0])
     assert "No label confirms that yet" in said(stream)
+
+
+def test_an_import_far_from_the_base_rate_is_told_whether_its_share_is_believed():
+    default, given = Policy(base_rate=0.005), Policy(base_rate=0.005, base_rate_from_imports=False)
+    assert "expected to be like that" in on_an_import(900, 100, default)
+    assert "set base_rate = 0.1." in on_an_import(900, 100, given)
+    assert "set base_rate = 0.5." in on_an_import(500, 500, default)
+    assert on_an_import(9900, 100, default) is None
