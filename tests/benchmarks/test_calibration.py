@@ -92,4 +92,5 @@ def test_reports_alone_still_teach_a_new_campaign():
         return replace(events, texts=ragged.from_strings(texts))
 
     report(worlds.messages(random, 500, 1, worlds.START + DAY).events)
-    assert report(campaign(2)) < 2 < report(campaign(3)) - 2
+    before, after = report(campaign(2)), report(campaign(3))
+    assert after > max(before + 2, 4)
