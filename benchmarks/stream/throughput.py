@@ -5,7 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from benchmarks.stream.systems import DECIBAN, Deciban, System
 from benchmarks.stream.trial import Drain, trial
-from benchmarks.stream.workloads import MESSAGES, Workload, prepared
+from benchmarks.stream.workloads import MESSAGES, Round, Traffic, Workload, prepared
+
+MOST_TRIALS = 3
+ENOUGH_SECONDS = 5
 
 Rows = Iterator[tuple[str, Drain]]
 
@@ -15,8 +18,17 @@ def compare(kafka: str, events: int, workload: Workload, systems: Iterable[Syste
     with prepared(workload, events) as traffic:
         backlog = next(traffic.rounds)
         for system in systems:
-            with trial(kafka, system, traffic) as running:
-                yield system.name, running.drain(backlog)
+            yield system.name, _middle_drain(kafka, system, traffic, backlog)
+
+
+def _middle_drain(kafka: str, system: System, traffic: Traffic, backlog: Round) -> Drain:
+    """A short drain is at the mercy of the machine, so it is the median of several."""
+    drains, seconds = list[Drain](), 0.0
+    while len(drains) < MOST_TRIALS and (seconds < ENOUGH_SECONDS or len(drains) % 2 == 0):
+        with trial(kafka, system, traffic) as running:
+            drains.append(running.drain(backlog))
+        seconds += len(backlog.events) / drains[-1].events_per_second
+    return sorted(drains, key=lambda drain: drain.events_per_second)[len(drains) // 2]
 
 
 def scale_out(kafka: str, events: int) -> Rows:
@@ -30,8 +42,7 @@ def more_partitions(kafka: str, events: int) -> Rows:
         backlog = next(traffic.rounds)
         for partitions in (4, 40, 400):
             spread = traffic._replace(workload=MESSAGES._replace(partitions=partitions))
-            with trial(kafka, DECIBAN, spread) as running:
-                yield f"{partitions} partitions", running.drain(backlog)
+            yield f"{partitions} partitions", _middle_drain(kafka, DECIBAN, spread, backlog)
 
 
 def long_run(kafka: str, events: int) -> Rows:
