@@ -93,6 +93,7 @@ def rehearse() -> None:
         event = {"id": "1", "user": "u", "text": "héllo", "amount": 1, "device": "d"}
         async with embedded("spam", settings) as job:
             await job.send([event, b"{"])
+            await job.label([{"label": "spam", "kind": "k", "event": {"text": "hi"}}])
             for verdict in ("spam", "ham"):
                 await job.label(
                     [{"id": "1", "label": verdict, "kind": "k"}, {"user": "u", "label": verdict}]

@@ -14,7 +14,6 @@ from pipeline.intake.columns import Columns, Plan, Wanted, read_columns, with_ro
 from pipeline.intake.faults import Faults, Unreadable, rejections_of
 from pipeline.intake.fields import Fields, entity_name, is_secret, role_of
 from pipeline.intake.names import stored_name
-from pipeline.intake.objects import as_record
 from pipeline.intake.records import RecordParser
 from pipeline.intake.scrubbing import scrub
 from pipeline.intake.syntax import Record
@@ -48,12 +47,6 @@ class EventDecoder:
         if not faults:
             return events, []
         return select(events, accepted_rows(len(values), faults)), rejections_of(faults)
-
-    def decode_objects(
-        self, objects: Sequence[Any], origin: Origin
-    ) -> tuple[Events, list[Rejection]]:
-        """Like `decode`, for records that are already parsed."""
-        return self.decode([as_record(one, self.fields) for one in objects], origin)
 
     def read_cells(
         self, names: tuple[str, ...], cells: Cells, origin: Origin, faults: Faults

@@ -66,7 +66,7 @@ class Catalogue:
     def find(self, ids: Array) -> Array:
         """Each id's latest card, or -1."""
         found = np.empty(len(ids), np.int64)
-        _find(self._cards, np.ascontiguousarray(ids), found)
+        _find(self._cards, ids.copy(), found)
         return found
 
     async def rows(self, cards: Array) -> list[bytes]:

@@ -64,7 +64,7 @@ class Feed(ConsumerRebalanceListener):  # type: ignore[misc]
             session_timeout_ms=int(session * 1000),
             heartbeat_interval_ms=int(min(session / 4, 1) * 1000),
             request_timeout_ms=int(session * 1000) + 20_000,
-            fetch_max_bytes=16_000_000,
+            fetch_max_bytes=8_000_000,
             # A partition that empties is not asked for again until the fetch under way returns.
             fetch_max_wait_ms=POLL_MS,
         )

@@ -5,6 +5,7 @@ from pipeline.detector.detector import Detector
 from pipeline.settings.detector import DetectorSettings
 from scoring.outcomes.traffic import FEWEST_EVENTS, PERIODS, current_period
 from scoring.tables import leaves
+from tests.pipeline.jobs import decoded
 
 
 @pytest.mark.parametrize("period", [0, PERIODS - 2, PERIODS - 1])
@@ -12,7 +13,7 @@ from scoring.tables import leaves
 def test_undo_restores_every_byte_however_many_periods_a_batch_closes(period, count):
     def score(days):
         objects = [{"id": 1, "ts": 1.7e9 + day * 86_400, "text": "hi", "user": 1} for day in days]
-        return detector.score(detector.decoder.decode_objects(objects, None)[0])
+        return detector.score(decoded(detector, objects))
 
     def live_bytes():
         return {name: np.asarray(array).tobytes() for name, array in leaves(detector.model.live)}

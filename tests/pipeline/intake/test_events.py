@@ -9,6 +9,7 @@ import pytest
 from pipeline import limits
 from pipeline.intake.events import EventDecoder
 from pipeline.intake.fields import Fields
+from pipeline.intake.objects import as_record
 from tests.pipeline.intake.reading import ARRIVAL, KEY, Topic, decode, encoded, event, plain
 
 TEN_O_CLOCK = datetime(2027, 1, 2, 10, tzinfo=UTC).timestamp()
@@ -181,7 +182,8 @@ def test_a_flood_of_new_field_names_costs_no_record_its_roles():
 def test_parsed_objects_follow_the_same_rules():
     sound = {"id": 1, "ts": datetime.fromtimestamp(TEN_O_CLOCK, UTC), "amount": Decimal("1.10")}
     objects = [sound, {"amount": math.nan, "memo": "a"}, {"text": "\ud800"}, None, {"a": object()}]
-    events, refused = EventDecoder(Fields(), KEY).decode_objects(objects, Topic())
+    records = [as_record(one, Fields()) for one in objects]
+    events, refused = EventDecoder(Fields(), KEY).decode(records, Topic())
     assert plain(events) == [{"id": "1", "ts": TEN_O_CLOCK, "amount": 1.1}]
     assert [one.reason for one in refused] == ["bad_number", "bad_encoding", "null", "wrong_type"]
 
