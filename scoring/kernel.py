@@ -28,6 +28,8 @@ uint32 = cast(Callable[[Any], int], np.uint32)
 float64 = cast(Callable[[Any], float], np.float64)
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+# Most loops here are short. Unrolled, they run no faster, and take a fifth longer to compile.
+llvm.set_option("", "-unroll-runtime=false")
 
 
 @cache
