@@ -14,7 +14,7 @@ def score(request: FileRequest, model: str | None) -> None:
     import asyncio
     from pathlib import Path
 
-    from pipeline.detector.records import encode_lines, explained_records
+    from pipeline.detector.records import explained_lines
     from pipeline.replica.backup import read_backup
     from pipeline.replica.opening import load_detector
     from pipeline.settings.loading import load_settings
@@ -27,5 +27,5 @@ def score(request: FileRequest, model: str | None) -> None:
             detector = read_backup(Path(model), settings, given.detector).detector
         output = click.get_binary_stream("stdout")
         for rows in given.rows(detector.card_key, "Scoring"):
-            output.write(encode_lines(explained_records(detector, detector.score(rows.events))))
+            output.writelines(explained_lines(detector, detector.score(rows.events)))
         output.flush()

@@ -1,6 +1,6 @@
 """Score records: what leaves a detector."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, Final, Literal
@@ -20,6 +20,7 @@ from scoring.reasons import likely_kinds, strongest
 MOST_REASONS: Final = 6  # pieces of evidence, besides the prior, the rules and the remainder
 DIGITS: Final = 4
 REMAINDER: Final = "other evidence"
+_RECORDS_A_PORTION: Final = 256
 _PARTS: Final = 10.0**DIGITS
 _HUNDREDTHS: Final = 100 * DECIBANS_PER_NAT
 
@@ -106,6 +107,14 @@ def explained_records(
                 ranked = sorted(kinds.items(), key=lambda kind: -kind[1])
                 record.kinds = {names[kind]: round(chance, DIGITS) for kind, chance in ranked}
     return records
+
+
+def explained_lines(detector: Detector, scored: Scored) -> Iterator[bytes]:
+    """A whole batch as JSON Lines, in portions whose objects stay in the processor's cache."""
+    rows = np.arange(len(scored.events))
+    for start in range(0, len(rows), _RECORDS_A_PORTION):
+        portion = rows[start : start + _RECORDS_A_PORTION]
+        yield encode_lines(explained_records(detector, scored, portion))
 
 
 def reasons_of(
