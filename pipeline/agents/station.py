@@ -9,6 +9,7 @@ from pipeline.agents.outputs import outputs_of
 from pipeline.agents.reader import Reader
 from pipeline.detector.detector import Detector, Scored
 from pipeline.intake.batches import Events, Rejection
+from pipeline.intake.syntax import Record
 from pipeline.metrics import Meters
 from pipeline.replica.entries import activity_of
 from pipeline.replica.replica import Replica
@@ -19,6 +20,12 @@ from pipeline.stream.censoring import censored
 from pipeline.stream.courier import Courier, Publish, parcel_of
 from scoring.cases import DECISIONS, own_decisions
 from state.store import Move, Store
+
+
+def storable(detector: Detector, batch: Batch, index: int, unwrapped: Record = None) -> Incoming:
+    """A batch's record, without the card numbers and secrets that this detector would not keep."""
+    verbatim = detector.settings.fields.verbatim
+    return censored(batch.record(index), detector.card_key, verbatim, unwrapped)
 
 
 class Station:
@@ -38,10 +45,9 @@ class Station:
         if not moves:
             return
         async with self.replica.held(fresh=True) as detector:
-            events, source, key = self.reader.decode(detector, records, batch)
-            verbatim = self.settings.fields.verbatim
+            events, source, _ = self.reader.decode(detector, records, batch)
             refused = [
-                (censored(batch.record(one.index), key, verbatim, records[one.index]), one)
+                (storable(detector, batch, one.index, records[one.index]), one)
                 for one in source.rejections
             ]
             await self.score(detector, events, moves, refused, source=source)

@@ -9,7 +9,7 @@ from typing import Final
 import numpy as np
 
 from pipeline import durations
-from pipeline.agents.station import Station
+from pipeline.agents.station import Station, storable
 from pipeline.detector.detector import Detector
 from pipeline.errors import Interrupted
 from pipeline.intake.batches import Events, Rejection
@@ -19,7 +19,6 @@ from pipeline.learning.maturing import mature, ripe_cases
 from pipeline.learning.waiting import WaitingRoom
 from pipeline.metrics import UNMATCHED
 from pipeline.stream.batch import Batch, Incoming
-from pipeline.stream.censoring import censored
 from pipeline.stream.courier import parcel_of
 from scoring import ragged
 from scoring.hashing import hash_strings
@@ -35,10 +34,6 @@ _GONE: Final = "the event with this id has left the journal; send the label with
 
 Arrival = tuple[Told, Incoming | int]  # with its record, or that record's place in the batch
 Refusal = tuple[Incoming, Rejection]
-
-
-def _storable(detector: Detector, batch: Batch, index: int) -> Incoming:
-    return censored(batch.record(index), detector.card_key, detector.settings.fields.verbatim)
 
 
 class Tutor:
@@ -105,7 +100,7 @@ class Tutor:
     ) -> Events:
         """Add the batch's records to the arrivals or the refused, and return the carried events."""
         labels, carried, rejections = decode_labels(batch.values, detector.decoder, batch)
-        refused += [(_storable(detector, batch, one.index), one) for one in rejections]
+        refused += [(storable(detector, batch, one.index), one) for one in rejections]
         if len(carried) and self.waiting:
             # An event that comes with a label also ends the wait of earlier labels for it.
             brought = hash_strings(detector.model.key, carried.ids)
@@ -128,7 +123,7 @@ class Tutor:
         for (told, origin), hashed, is_gone in zip(unknown, ids.tolist(), gone, strict=True):
             if told.label.carried >= 0:
                 continue  # it retracts nothing, or its user has been forgotten
-            record = _storable(detector, batch, origin) if isinstance(origin, int) else origin
+            record = storable(detector, batch, origin) if isinstance(origin, int) else origin
             if is_gone:
                 refused.append((record, Rejection(0, UNMATCHED, _GONE)))
             else:

@@ -11,7 +11,7 @@ from pipeline.detector.notes import Notes
 from pipeline.detector.undo import LiveState, Undo, put_back
 from pipeline.intake.batches import Events
 from pipeline.intake.events import EventDecoder
-from pipeline.rules.adjustments import Adjustment as Adjustment
+from pipeline.rules.adjustments import Adjustment
 from pipeline.rules.lists import apply_lists
 from pipeline.settings.detector import DetectorSettings
 from scoring import engine, ragged

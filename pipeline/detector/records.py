@@ -8,8 +8,9 @@ from typing import Any, Final, Literal
 import msgspec
 import numpy as np
 
-from pipeline.detector.detector import Adjustment, Detector, Scored
+from pipeline.detector.detector import Detector, Scored
 from pipeline.phrases import percent
+from pipeline.rules.adjustments import Adjustment
 from scoring import cases as case_columns
 from scoring import ragged
 from scoring.cases import DECISIONS, Cases, log_odds

@@ -5,13 +5,14 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from pipeline.detector.detector import Adjustment, Detector
+from pipeline.detector.detector import Detector
 from pipeline.detector.records import REMAINDER, Reason, ScoreRecord, plain_records, reasons_of
 from pipeline.intake.cards import mask_cards
 from pipeline.intake.names import stored_name
 from pipeline.phrases import percent
 from pipeline.replica import journal
 from pipeline.replica.replica import Replica
+from pipeline.rules.adjustments import Adjustment
 from scoring import ragged
 from scoring.hashing import hash_strings
 from scoring.history.entities import standing
